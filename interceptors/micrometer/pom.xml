@@ -1,0 +1,27 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.deadlinebudget</groupId>
+    <artifactId>deadline-budget-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>deadline-budget-micrometer</artifactId>
+  <name>Deadline Budget: micrometer</name>
+  <description>Metrics through Micrometer.</description>
+
+  <properties>
+    <module.name>io.deadlinebudget.micrometer</module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>
