@@ -1,0 +1,49 @@
+package io.deadlinebudget.config;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Shows input in a message: short, on one line, and in printable ASCII. */
+final class Echo {
+  private static final int MAX_CHARS = 200;
+
+  private Echo() {}
+
+  static String value(@Nullable Object value) {
+    if (value instanceof String text) {
+      return '"' + text(text) + '"';
+    }
+    if (value instanceof Double number && number == number.intValue()) {
+      return Integer.toString(number.intValue());
+    }
+    if (value instanceof Map) {
+      return "an object";
+    }
+    return value instanceof List ? "a list" : String.valueOf(value);
+  }
+
+  static String text(String text) {
+    StringBuilder out = new StringBuilder();
+    for (int i = 0; i < text.length(); i++) {
+      if (out.length() >= MAX_CHARS) {
+        return out + "...";
+      }
+      char c = text.charAt(i);
+      if (c >= ' ' && c <= '~') {
+        out.append(c);
+      } else {
+        out.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
+      }
+    }
+    return out.toString();
+  }
+
+  /** A duration as a service config spells it. */
+  static String seconds(Duration duration) {
+    return BigDecimal.valueOf(duration.toNanos(), 9).stripTrailingZeros().toPlainString() + "s";
+  }
+}
