@@ -61,7 +61,11 @@ final class EntryParser {
     Duration initial = policy.get("initialBackoff").positiveDuration();
     Duration max = policy.get("maxBackoff").positiveDuration();
     double multiplier = policy.get("backoffMultiplier").positiveNumber();
-    warnUnlessItFits(policy.get("initialBackoff"), initial, timeout);
+    if (initial.compareTo(max) <= 0) {
+      warnUnlessItFits(policy.get("initialBackoff"), initial, timeout);
+    } else {
+      warnUnlessItFits(policy.get("maxBackoff"), max, timeout);
+    }
     if (perAttempt != null) {
       warnUnlessItFits(policy.get("perAttemptRecvTimeout"), perAttempt, timeout);
     }

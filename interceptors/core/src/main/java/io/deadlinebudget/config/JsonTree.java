@@ -44,7 +44,7 @@ final class JsonTree {
           (e instanceof EOFException ? "the JSON ends too soon" : "not JSON")
               + (position.find() ? " " + position.group() : "")
               + "; allowed is one JSON object in UTF-8, with straight double quotes, and with no"
-              + " comments, trailing commas or text after it");
+              + " comments, trailing commas, NaN, Infinity or text after it");
     }
   }
 

@@ -116,9 +116,13 @@ final class MethodTable {
   }
 
   private static Map<String, String> cleanName(String service, String method) {
-    if (method.isEmpty()) {
-      return service.isEmpty() ? Map.of() : Map.of("service", service);
+    Map<String, String> name = new LinkedHashMap<>(4);
+    if (!service.isEmpty()) {
+      name.put("service", service);
     }
-    return Map.of("service", service, "method", method);
+    if (!method.isEmpty()) {
+      name.put("method", method);
+    }
+    return Collections.unmodifiableMap(name);
   }
 }
