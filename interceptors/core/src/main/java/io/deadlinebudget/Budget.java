@@ -1,0 +1,178 @@
+package io.deadlinebudget;
+
+import io.deadlinebudget.internal.Limits;
+import io.deadlinebudget.internal.Nanos;
+import io.deadlinebudget.internal.scope.OpenScope;
+import io.deadlinebudget.internal.scope.Standing;
+import io.deadlinebudget.policy.HopPolicy;
+import io.grpc.Context;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * The time that a request has left, as seen from its handler. It lives in gRPC's {@link Context},
+ * so it reaches other threads through {@link Context#currentContextExecutor}.
+ *
+ * <pre>{@code
+ * try (Budget.Scope scope = Budget.current().cap("pricing", Duration.ofMillis(80))) {
+ *   return pricing.quote(request);
+ * }
+ * }</pre>
+ *
+ * <p>Methods that check or open something throw a {@link StatusRuntimeException} when the work
+ * should not start: DEADLINE_EXCEEDED with a verdict, or CANCELLED if the caller has left. Let it
+ * escape and the caller gets that verdict. In observe-only mode they report instead of throwing,
+ * and scopes cut nothing. Names appear in verdicts and metrics, so use constants. Thread-safe.
+ */
+public final class Budget {
+  private final Context context;
+
+  private Budget(Context context) {
+    this.context = context;
+  }
+
+  /** Returns the budget of the current Context. Outside any deadline it has no limit. */
+  public static Budget current() {
+    return new Budget(Context.current());
+  }
+
+  /** Returns the time until the deadline, never negative. Empty if there is no deadline. */
+  public Optional<Duration> remaining() {
+    return Nanos.toOptional(Standing.of(context).remaining());
+  }
+
+  /** Returns what remains after the reserve, never negative. Empty if there is no deadline. */
+  public Optional<Duration> spendable() {
+    return Nanos.toOptional(Standing.of(context).spendable().nanos());
+  }
+
+  /** Returns whether the caller still waits and {@code time} can be spent. */
+  public boolean canSpend(Duration time) {
+    return !context.isCancelled() && Standing.of(context).spendable().nanos() >= Nanos.of(time);
+  }
+
+  /** Throws unless the caller still waits and the stage's {@code minimum} can be spent. */
+  public void require(String stage, Duration minimum) {
+    open(stage, HopPolicy.defaults().withMinimum(minimum)).close();
+  }
+
+  /**
+   * Returns the timeout for a client that knows nothing of gRPC: {@code cap}, or what can be spent
+   * if that is less. It is at least 1 ms, as many clients read zero as no limit.
+   */
+  public Duration timeout(String stage, Duration cap) {
+    Duration least = Duration.ofMillis(1);
+    HopPolicy policy = HopPolicy.defaults().withCap(cap);
+    Standing standing = Standing.of(context);
+    if (standing.spendable().nanos() <= 0 || context.isCancelled()) {
+      open(stage, policy).close();
+    }
+    Duration allowed = Duration.ofNanos(standing.spendable().nanos());
+    Duration timeout = standing.enforced() && allowed.compareTo(cap) < 0 ? allowed : cap;
+    return timeout.compareTo(least) < 0 ? least : timeout;
+  }
+
+  /** Opens a scope that lasts for {@code cap}, or for what can be spent if that is less. */
+  public Scope cap(String name, Duration cap) {
+    return open(name, HopPolicy.defaults().withCap(cap));
+  }
+
+  /** Opens a scope that lasts for a share, above 0 and up to 1, of what can be spent. */
+  public Scope share(String name, double share) {
+    if (!(share > 0 && share <= 1)) {
+      throw new IllegalArgumentException(
+          "share must be more than 0 and at most 1, but was " + share);
+    }
+    Standing standing = Standing.of(context);
+    long spendable = standing.spendable().nanos();
+    long cap = spendable == Nanos.NONE || spendable <= 0 ? Nanos.NONE : (long) (spendable * share);
+    return new Scope(standing.child(name, new Limits(cap, Nanos.NONE, 0, true)));
+  }
+
+  /**
+   * Opens a scope that is carved as an outbound call is, by the policy's cap and minimum. Where
+   * there is no deadline, it lasts for the policy's default timeout, if the policy sets one.
+   */
+  public Scope open(String name, HopPolicy policy) {
+    Limits limits =
+        new Limits(
+            Nanos.orNone(policy.cap()),
+            Nanos.orNone(policy.defaultTimeout()),
+            Nanos.of(policy.minimum().orElse(Duration.ZERO)),
+            true);
+    return new Scope(Standing.of(context).child(name, limits));
+  }
+
+  /**
+   * Opens a scope for a fallback, which may spend the reserve. It runs to the deadline itself, so
+   * cap what is in it to leave time for the answer. Within another scope it gains nothing.
+   */
+  public Scope spendReserve(String name) {
+    return new Scope(Standing.of(context).withReserve(name));
+  }
+
+  /**
+   * Opens a scope for work that outlives the request. It keeps the Context's values, but not its
+   * deadline or its cancellation, and lasts for {@code timeout}, in observe-only mode too.
+   */
+  public Scope detach(String name, Duration timeout) {
+    if (timeout.isNegative() || timeout.isZero()) {
+      throw new IllegalArgumentException("timeout must be more than zero, but was " + timeout);
+    }
+    return new Scope(Standing.of(context).detached(name, Nanos.of(timeout)));
+  }
+
+  @Override
+  public String toString() {
+    return "Budget[" + remaining().map(Duration::toString).orElse("no deadline") + "]";
+  }
+
+  /**
+   * A part of a request with its own deadline. Its Context is the current one until it is closed,
+   * so gRPC calls and other scopes within it inherit from it. Closing it cancels those still under
+   * way. Close it on the thread that opened it; the other methods are thread-safe.
+   */
+  public static final class Scope implements AutoCloseable {
+    private final OpenScope scope;
+    private final Context previous;
+    private boolean closed;
+
+    Scope(OpenScope scope) {
+      this.scope = scope;
+      this.previous = scope.context().attach();
+    }
+
+    /** Returns the scope's budget. */
+    public Budget budget() {
+      return new Budget(scope.context());
+    }
+
+    /** Returns false if the scope is only observed, and so must not stop any work. */
+    public boolean isEnforced() {
+      return scope.isEnforced();
+    }
+
+    /** Returns whether the scope has run out of time, or its caller has left. */
+    public boolean isOver() {
+      return scope.isOver();
+    }
+
+    /**
+     * Returns what to throw for work that stopped because the scope {@link #isOver}:
+     * DEADLINE_EXCEEDED with the scope's verdict, or CANCELLED if the caller left in good time.
+     */
+    public StatusRuntimeException failure() {
+      return scope.failure();
+    }
+
+    @Override
+    public void close() {
+      if (!closed) {
+        closed = true;
+        scope.context().detach(previous);
+        scope.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,366 @@
+package io.deadlinebudget;
+
+import io.deadlinebudget.config.RetrySettings;
+import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.internal.Events;
+import io.deadlinebudget.internal.Modes;
+import io.deadlinebudget.internal.Nanos;
+import io.deadlinebudget.internal.PolicyTable;
+import io.deadlinebudget.internal.Service;
+import io.deadlinebudget.internal.Threads;
+import io.deadlinebudget.internal.client.BudgetClientInterceptor;
+import io.deadlinebudget.internal.retry.RetryChannel;
+import io.deadlinebudget.internal.retry.Tokens;
+import io.deadlinebudget.internal.scope.Standing;
+import io.deadlinebudget.internal.server.Arrival;
+import io.deadlinebudget.internal.server.BudgetServerInterceptor;
+import io.deadlinebudget.internal.server.Gate;
+import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Mode;
+import io.deadlinebudget.policy.Reserve;
+import io.deadlinebudget.policy.RetryBudget;
+import io.grpc.ClientInterceptor;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerInterceptor;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.DoubleSupplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One service's deadline budgets, and the wiring for its servers and channels.
+ *
+ * <pre>{@code
+ * DeadlineBudgets budgets = DeadlineBudgets.builder("orders").build();
+ * Server server = budgets.configure(serverBuilder).addService(new Orders()).build();
+ * ManagedChannel store = budgets.configure(channelBuilder, ServiceConfig.read(path)).build();
+ * }</pre>
+ *
+ * <p>Make one for each service. It is thread-safe and needs no closing: its threads are daemons
+ * that end when idle.
+ */
+public final class DeadlineBudgets {
+  private static final Pattern SERVICE_NAME = Pattern.compile("[A-Za-z0-9._-]{1,64}");
+  private static final Pattern POLICY_NAME = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
+
+  private final Service service;
+  private final PolicyTable outbound;
+  private final RetryBudget retryBudget;
+  private final ServerInterceptor serverInterceptor;
+  private final ClientInterceptor clientInterceptor;
+  private final boolean notesArrival;
+  private final Map<String, Tokens> sharedTokens = new ConcurrentHashMap<>();
+
+  private DeadlineBudgets(Builder builder) {
+    Modes modes = new Modes();
+    modes.set(builder.mode);
+    builder.modes.forEach(modes::set);
+    service =
+        new Service(
+            builder.name,
+            builder.reserve,
+            modes,
+            builder.edge,
+            builder.upwardRetryStop,
+            builder.downwardRetryStop,
+            builder.ticker,
+            new Threads(builder.scheduler, builder.executor),
+            builder.random,
+            new Events(builder.listeners));
+    outbound = new PolicyTable(builder.allOutbound, builder.outbound);
+    retryBudget = builder.retryBudget;
+    PolicyTable inbound = new PolicyTable(builder.allInbound, builder.inbound);
+    serverInterceptor = new BudgetServerInterceptor(service, inbound, Gate.OPEN);
+    clientInterceptor = new BudgetClientInterceptor(service, outbound, null);
+    notesArrival =
+        service.events().heard()
+            || !builder.inbound.isEmpty()
+            || !builder.allInbound.equals(HopPolicy.defaults());
+  }
+
+  /**
+   * Starts on a service's settings. With no further ones, the result is safe for production.
+   *
+   * @param name used in verdicts and metrics: 1 to 64 ASCII letters, digits, dots, dashes and
+   *     underscores
+   */
+  public static Builder builder(String name) {
+    return new Builder(
+        matching(SERVICE_NAME, "service name", "1 to 64 of A-Z a-z 0-9 . _ -", name));
+  }
+
+  /**
+   * Gives a server's calls their budgets. Interceptors that are added to the builder later run
+   * before this one, outside the budget.
+   */
+  public <B extends ServerBuilder<?>> B configure(B server) {
+    if (notesArrival) {
+      Arrival.noteOn(server, service.ticker());
+    }
+    server.intercept(serverInterceptor);
+    return server;
+  }
+
+  /** Gives a channel's calls their budgets, and leaves its own retries as they are. */
+  public <B extends ManagedChannelBuilder<?>> B configure(B channel) {
+    channel.intercept(clientInterceptor);
+    return channel;
+  }
+
+  /**
+   * Gives a channel's calls their budgets, and takes over its retries and hedges. The rest of the
+   * config goes to the channel, which keeps its transparent retries. Interceptors already on the
+   * builder run for each attempt; those added later run once for each call.
+   */
+  public <B extends ManagedChannelBuilder<?>> B configure(B channel, ServiceConfig config) {
+    return configure(channel, RetrySettings.of(config));
+  }
+
+  /** Does as {@link #configure(ManagedChannelBuilder, ServiceConfig)}, with further settings. */
+  public <B extends ManagedChannelBuilder<?>> B configure(B channel, RetrySettings settings) {
+    channel.intercept(retrying(settings, channel));
+    return channel;
+  }
+
+  /**
+   * Returns the server interceptor, for a framework that owns the builder. It cannot see when a
+   * call arrived, so a cap or default timeout starts after the wait for the server's executor.
+   */
+  public ServerInterceptor serverInterceptor() {
+    return serverInterceptor;
+  }
+
+  /** Returns the client interceptor for deadlines only. Any number of channels may share it. */
+  public ClientInterceptor clientInterceptor() {
+    return clientInterceptor;
+  }
+
+  /**
+   * Returns a new client interceptor for deadlines and retries, for one channel whose builder a
+   * framework owns. Give that channel no retry or hedging policy of its own. If it has one all the
+   * same, the interceptor adds no attempts to a call that the channel has retried.
+   */
+  public ClientInterceptor clientInterceptor(RetrySettings settings) {
+    return retrying(settings, null);
+  }
+
+  /**
+   * Opens a request's budget at an entry that is not gRPC, such as an HTTP request or a job. It
+   * keeps the service's reserve, and its timeout holds in observe-only mode too.
+   *
+   * @param name for verdicts and metrics: a route, not a URL
+   * @throws io.grpc.StatusRuntimeException DEADLINE_EXCEEDED if the timeout is not positive
+   */
+  public Budget.Scope open(String name, Duration timeout) {
+    return new Budget.Scope(Standing.of(Context.current(), service).entry(name, Nanos.of(timeout)));
+  }
+
+  /** Switches the mode for calls that start from now on, but for names that have their own. */
+  public void setMode(Mode mode) {
+    service.modes().set(Objects.requireNonNull(mode, "mode"));
+  }
+
+  /** Switches the mode of one {@code pkg.Service} or {@code pkg.Service/Method}. */
+  public void setMode(String name, Mode mode) {
+    service.modes().set(policyName(name), Objects.requireNonNull(mode, "mode"));
+  }
+
+  private ClientInterceptor retrying(
+      RetrySettings settings, @Nullable ManagedChannelBuilder<?> channel) {
+    Tokens tokens = tokensFor(settings.budget().orElse(retryBudget));
+    return new BudgetClientInterceptor(
+        service, outbound, new RetryChannel(service, settings, tokens, channel));
+  }
+
+  private Tokens tokensFor(RetryBudget budget) {
+    Tokens own = new Tokens(budget, service.now());
+    Tokens tokens =
+        budget.sharedName().map(name -> sharedTokens.putIfAbsent(name, own)).orElse(own);
+    if (!tokens.settings().equals(budget)) {
+      throw new IllegalArgumentException(
+          "channels that share the retry budget \"%s\" must set it alike, but got %s and %s"
+              .formatted(budget.sharedName().orElseThrow(), tokens.settings(), budget));
+    }
+    return tokens;
+  }
+
+  private static String policyName(String name) {
+    return matching(POLICY_NAME, "name", "pkg.Service or pkg.Service/Method", name);
+  }
+
+  private static String matching(Pattern form, String what, String allowed, String text) {
+    if (!form.matcher(Objects.requireNonNull(text, what)).matches()) {
+      throw new IllegalArgumentException(
+          what + " must be " + allowed + ", but was \"" + text + '"');
+    }
+    return text;
+  }
+
+  /**
+   * Collects a service's settings, and refuses a bad one at once. Setting a thing again replaces
+   * it. Not thread-safe.
+   */
+  public static final class Builder {
+    private final String name;
+    private final Map<String, HopPolicy> inbound = new HashMap<>();
+    private final Map<String, HopPolicy> outbound = new HashMap<>();
+    private final Map<String, Mode> modes = new HashMap<>();
+    private final List<BudgetListener> listeners = new ArrayList<>();
+    private HopPolicy allInbound = HopPolicy.defaults();
+    private HopPolicy allOutbound = HopPolicy.defaults();
+    private Reserve reserve = Service.DEFAULT_RESERVE;
+    private RetryBudget retryBudget = RetryBudget.defaults();
+    private Mode mode = Mode.ENFORCE;
+    private boolean edge;
+    private boolean upwardRetryStop = true;
+    private boolean downwardRetryStop = true;
+    private Deadline.Ticker ticker = Deadline.getSystemTicker();
+    private @Nullable ScheduledExecutorService scheduler;
+    private @Nullable Executor executor;
+    private DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
+
+    private Builder(String name) {
+      this.name = name;
+    }
+
+    /** Sets what the service keeps of each budget. The default is 10%, from 1 ms to 1 s. */
+    public Builder reserve(Reserve reserve) {
+      this.reserve = Objects.requireNonNull(reserve, "reserve");
+      return this;
+    }
+
+    /** Sets the policy for all methods that the service serves. It times no stream out. */
+    public Builder inbound(HopPolicy policy) {
+      allInbound = Objects.requireNonNull(policy, "policy");
+      return this;
+    }
+
+    /** Sets the policy for serving one {@code pkg.Service} or {@code pkg.Service/Method}. */
+    public Builder inbound(String name, HopPolicy policy) {
+      inbound.put(policyName(name), Objects.requireNonNull(policy, "policy"));
+      return this;
+    }
+
+    /** Sets the policy for all methods that the service calls. It times no stream out. */
+    public Builder outbound(HopPolicy policy) {
+      allOutbound = Objects.requireNonNull(policy, "policy");
+      return this;
+    }
+
+    /** Sets the policy for calling one {@code pkg.Service} or {@code pkg.Service/Method}. */
+    public Builder outbound(String name, HopPolicy policy) {
+      outbound.put(policyName(name), Objects.requireNonNull(policy, "policy"));
+      return this;
+    }
+
+    /** Sets each channel's retry budget. The default is {@link RetryBudget#defaults}. */
+    public Builder retryBudget(RetryBudget budget) {
+      retryBudget = Objects.requireNonNull(budget, "budget");
+      return this;
+    }
+
+    /**
+     * Sets whether a call that fails because a downstream call gave up on its retries tells its own
+     * caller not to retry. On by default.
+     */
+    public Builder upwardRetryStop(boolean on) {
+      upwardRetryStop = on;
+      return this;
+    }
+
+    /**
+     * Sets whether calls made while serving a retry or a hedge get one attempt only, and pass that
+     * on. On by default.
+     */
+    public Builder downwardRetryStop(boolean on) {
+      downwardRetryStop = on;
+      return this;
+    }
+
+    /**
+     * Sets whether the service faces outside callers, who then see no verdicts and so no internal
+     * names. Listeners still do. Off by default.
+     */
+    public Builder edge(boolean edge) {
+      this.edge = edge;
+      return this;
+    }
+
+    /** Sets the mode at the start. The default is {@link Mode#ENFORCE}. */
+    public Builder mode(Mode mode) {
+      this.mode = Objects.requireNonNull(mode, "mode");
+      return this;
+    }
+
+    /**
+     * Sets the mode of one {@code pkg.Service} or {@code pkg.Service/Method}, served or called.
+     * Hops within an inbound call have its mode unless they have their own.
+     */
+    public Builder mode(String name, Mode mode) {
+      modes.put(policyName(name), Objects.requireNonNull(mode, "mode"));
+      return this;
+    }
+
+    /** Adds a listener. Each one hears every event. */
+    public Builder addListener(BudgetListener listener) {
+      listeners.add(Objects.requireNonNull(listener, "listener"));
+      return this;
+    }
+
+    /**
+     * Sets the clock, for tests. gRPC compares only deadlines of one clock, so servers and stubs
+     * must use it too.
+     */
+    public Builder ticker(Deadline.Ticker ticker) {
+      this.ticker = Objects.requireNonNull(ticker, "ticker");
+      return this;
+    }
+
+    /**
+     * Sets where timers run; by default, on the library's own threads. Most timers are cancelled,
+     * so the scheduler should remove those from its queue.
+     */
+    public Builder scheduler(ScheduledExecutorService scheduler) {
+      this.scheduler = Objects.requireNonNull(scheduler, "scheduler");
+      return this;
+    }
+
+    /**
+     * Sets where callbacks and later attempts run when a call has no executor in its options; by
+     * default, on the library's own threads. It must accept every task.
+     */
+    public Builder executor(Executor executor) {
+      this.executor = Objects.requireNonNull(executor, "executor");
+      return this;
+    }
+
+    /** Sets the source of jitter: thread-safe, with values from 0 up to but not including 1. */
+    public Builder random(DoubleSupplier random) {
+      this.random = Objects.requireNonNull(random, "random");
+      return this;
+    }
+
+    /**
+     * Builds the service's budgets.
+     *
+     * @throws IllegalArgumentException if a method's minimum is above a cap that it falls through
+     *     to, or the other way round
+     */
+    public DeadlineBudgets build() {
+      return new DeadlineBudgets(this);
+    }
+  }
+}

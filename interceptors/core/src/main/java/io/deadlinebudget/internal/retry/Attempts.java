@@ -1,0 +1,392 @@
+package io.deadlinebudget.internal.retry;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.Cancellations;
+import io.deadlinebudget.internal.Nanos;
+import io.deadlinebudget.internal.Outgoing;
+import io.deadlinebudget.internal.RetryHeaders;
+import io.deadlinebudget.internal.retry.Decider.Decision;
+import io.deadlinebudget.internal.retry.Decider.Next;
+import io.grpc.Context;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine of a retried or hedged call. The call has live attempts, or none while it waits
+ * for the next; it commits by choosing one and abandoning the rest; and it ends once. It has one
+ * timer at most: a backoff, a hedging delay or a per-attempt timeout.
+ *
+ * <p>Any thread may call it. Each event changes the state under the monitor, in {@link #change},
+ * and what must follow runs after that, as {@link Effects}.
+ */
+final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.CancellationListener {
+  private static final Status LOST = Status.CANCELLED.withDescription("another attempt was chosen");
+  private static final Status LATE = Status.CANCELLED.withDescription("the attempt timed out");
+
+  private record Failed(int attempt, Status status, Metadata trailers) {}
+
+  private final Outgoing<Q, A> outgoing;
+  private final Rules rules;
+  private final Latency latency;
+  private final Decider decider;
+  private final Replay<Q> replay;
+  private final AttemptFactory<Q, A> factory;
+  private final Delivery<A> delivery;
+
+  private volatile List<AttemptCall<Q, A>> live = List.of();
+  private volatile @Nullable AttemptCall<Q, A> chosen;
+  private volatile boolean over;
+  private int count;
+  private boolean bufferFull;
+  private boolean cancelled;
+  private boolean gaveUp;
+  private boolean watchesContext;
+  private @Nullable Future<?> timer;
+  private int timersSet;
+  private @Nullable Failed lastFailure;
+  private History history = History.EMPTY;
+
+  Attempts(
+      Outgoing<Q, A> outgoing,
+      RetryRoute route,
+      Rules rules,
+      Replay<Q> replay,
+      AttemptFactory<Q, A> factory,
+      Delivery<A> delivery) {
+    this.outgoing = outgoing;
+    this.rules = rules;
+    this.latency = route.latency();
+    this.decider = route.newDecider(rules, outgoing);
+    this.replay = replay;
+    this.factory = factory;
+    this.delivery = delivery;
+  }
+
+  List<AttemptCall<Q, A>> live() {
+    return live;
+  }
+
+  @Nullable AttemptCall<Q, A> chosen() {
+    return chosen;
+  }
+
+  boolean isOver() {
+    return over;
+  }
+
+  synchronized int count() {
+    return count;
+  }
+
+  synchronized boolean gaveUp() {
+    return gaveUp;
+  }
+
+  void start() {
+    change(this::launch);
+  }
+
+  /** Commits to the oldest attempt or, in a backoff, to the next one. */
+  void bufferFull() {
+    change(
+        then -> {
+          bufferFull = true;
+          if (!live.isEmpty()) {
+            commit(live.get(0), then);
+          }
+        });
+  }
+
+  /** An attempt that is out closes by itself, on the thread on which gRPC would close it. */
+  void cancel(Status status) {
+    change(
+        then -> {
+          cancelled = true;
+          if (live.isEmpty()) {
+            end(status, new Metadata(), true, then);
+          } else {
+            AttemptCall<Q, A> attempt = live.get(0);
+            commit(attempt, then);
+            attempt.markCancelled(status);
+            then.add(attempt::pump);
+          }
+        });
+  }
+
+  /** Attempts watch the Context themselves; this is for the waits between them. */
+  @Override
+  public void cancelled(Context context) {
+    change(
+        then -> {
+          if (live.isEmpty()) {
+            end(Cancellations.statusOf(context), new Metadata(), true, then);
+          }
+        });
+  }
+
+  @Override
+  public void onHeaders(AttemptCall<Q, A> attempt, Metadata headers) {
+    if (answeredBy(attempt)) {
+      delivery.headers(headers);
+    }
+  }
+
+  @Override
+  public void onMessage(AttemptCall<Q, A> attempt, A message) {
+    if (answeredBy(attempt)) {
+      delivery.message(message);
+    }
+  }
+
+  @Override
+  public void onReady(AttemptCall<Q, A> attempt, boolean elsewhere) {
+    if (live.contains(attempt)) {
+      if (elsewhere) {
+        outgoing.post(delivery::ready);
+      } else {
+        delivery.ready();
+      }
+    }
+  }
+
+  @Override
+  public void onClose(AttemptCall<Q, A> attempt, Status status, Metadata trailers) {
+    double random = status.isOk() ? 0 : outgoing.service().random().getAsDouble();
+    change(
+        then -> {
+          if (!retire(attempt, status.getCode(), then)) {
+            return;
+          }
+          if (status.isOk() && outgoing.method().getType() == MethodDescriptor.MethodType.UNARY) {
+            long now = outgoing.service().now();
+            latency.record(now - attempt.start, now);
+          }
+          if (status.isOk() || cancelled || outgoing.context().isCancelled()) {
+            remember(new Failed(attempt.number, status, trailers));
+            end(status, trailers, false, then);
+          } else {
+            failed(new Failed(attempt.number, status, trailers), false, random, then);
+          }
+        });
+  }
+
+  @Override
+  public void onBroken(AttemptCall<Q, A> attempt, Status status) {
+    change(
+        then -> {
+          if (retire(attempt, status.getCode(), then)) {
+            end(status, new Metadata(), true, then);
+          }
+        });
+  }
+
+  private boolean answeredBy(AttemptCall<Q, A> attempt) {
+    if (chosen == null) {
+      change(
+          then -> {
+            if (live.contains(attempt)) {
+              commit(attempt, then);
+            }
+          });
+    }
+    return attempt.equals(chosen) && !over;
+  }
+
+  private void launch(Effects then) {
+    long timeout = outgoing.allowance().enforced() ? rules.attemptTimeout() : Nanos.NONE;
+    AttemptCall<Q, A> attempt =
+        factory.make(++count, this, rules.hedges() || timeout != Nanos.NONE);
+    live = live.isEmpty() ? List.of(attempt) : with(attempt);
+    then.add(attempt::pump);
+    if (bufferFull) {
+      commit(attempt, then);
+    } else if (rules.hedges() && count < rules.maxAttempts()) {
+      setTimer(rules.hedgingDelay(), this::due);
+    } else if (timeout != Nanos.NONE && timeout < outgoing.untilDeadline()) {
+      setTimer(timeout, later -> timedOut(attempt, later));
+    }
+  }
+
+  private void timedOut(AttemptCall<Q, A> attempt, Effects then) {
+    abandon(attempt, LATE, Status.Code.DEADLINE_EXCEEDED, then);
+    Verdict verdict =
+        Verdict.of(
+                outgoing.service().name(),
+                outgoing.allowance().method(),
+                Limit.ATTEMPT,
+                Duration.ofNanos(rules.attemptTimeout()))
+            .withSpent(Duration.ofNanos(outgoing.service().now() - attempt.start))
+            .withStage(Verdict.Stage.WAITING);
+    Metadata trailers = new Metadata();
+    verdict.writeTo(trailers);
+    Status status = Status.DEADLINE_EXCEEDED.withDescription(verdict.toString());
+    double random = outgoing.service().random().getAsDouble();
+    failed(new Failed(attempt.number, status, trailers), true, random, then);
+  }
+
+  private void failed(Failed failed, boolean timedOut, double random, Effects then) {
+    remember(failed);
+    Decider.Failure failure =
+        new Decider.Failure(
+            failed.status.getCode(),
+            RetryHeaders.pushback(failed.trailers),
+            Verdict.from(failed.trailers).map(Verdict::limit).orElse(null),
+            timedOut,
+            RetryChannel.isShutdown(failed.status));
+    Decision decision = decider.afterFailure(failure, situation(), random);
+    // A hedge that may go is reported when it is paid for.
+    if (!rules.hedges() || decision.next() != Next.ATTEMPT) {
+      then.report(decision);
+    }
+    if (decision.next() == Next.ATTEMPT) {
+      setTimer(decision.delayNanos(), this::due);
+      watchContext(then);
+    } else if (decision.next() == Next.END || live.isEmpty()) {
+      gaveUp = decider.gaveUp();
+      end(failed.status, failed.trailers, false, then);
+    } else {
+      clearTimer();
+    }
+  }
+
+  private void due(Effects then) {
+    Decision decision = decider.whenDue(situation());
+    if (rules.hedges() || !decision.allowed()) {
+      then.report(decision);
+    }
+    if (decision.next() == Next.ATTEMPT) {
+      launch(then);
+    } else if (live.isEmpty() && lastFailure != null) {
+      end(lastFailure.status, lastFailure.trailers, false, then);
+    }
+  }
+
+  private void commit(AttemptCall<Q, A> attempt, Effects then) {
+    clearTimer();
+    for (AttemptCall<Q, A> other : live) {
+      if (!other.equals(attempt)) {
+        abandon(other, LOST, Status.Code.CANCELLED, then);
+      }
+    }
+    attempt.markAlone();
+    replay.release();
+    chosen = attempt;
+  }
+
+  /** {@code elsewhere} says that this may not be one of the call's callback threads. */
+  private void end(Status status, Metadata trailers, boolean elsewhere, Effects then) {
+    over = true;
+    clearTimer();
+    for (AttemptCall<Q, A> other : live) {
+      abandon(other, LOST, Status.Code.CANCELLED, then);
+    }
+    replay.release();
+    if (watchesContext) {
+      then.add(() -> outgoing.context().removeListener(this));
+    }
+    boolean hidesHistory =
+        status.getCode() == Status.Code.DEADLINE_EXCEEDED || RetryChannel.isShutdown(status);
+    if (lastFailure != null && !lastFailure.trailers.equals(trailers)) {
+      remember(null);
+    }
+    Status told = hidesHistory && outgoing.allowance().enforced() ? history.addTo(status) : status;
+    Runnable close = () -> delivery.close(told, trailers);
+    then.add(elsewhere ? () -> outgoing.post(close) : close);
+  }
+
+  /** Makes the last failure so far part of the history. */
+  private void remember(@Nullable Failed latest) {
+    if (lastFailure != null) {
+      history = history.with(lastFailure.attempt, lastFailure.status);
+    }
+    lastFailure = latest;
+  }
+
+  private void abandon(AttemptCall<Q, A> attempt, Status why, Status.Code code, Effects then) {
+    retire(attempt, code, then);
+    attempt.markCancelled(why);
+    then.add(attempt::abandon);
+  }
+
+  /** Takes an attempt out of the live ones. Returns false if it was not among them. */
+  private boolean retire(AttemptCall<Q, A> attempt, Status.Code code, Effects then) {
+    if (!live.contains(attempt)) {
+      return false;
+    }
+    live = live.size() == 1 ? List.of() : live.stream().filter(a -> !a.equals(attempt)).toList();
+    then.report(attempt, rules.hedges(), code);
+    return true;
+  }
+
+  private List<AttemptCall<Q, A>> with(AttemptCall<Q, A> attempt) {
+    List<AttemptCall<Q, A>> more = new ArrayList<>(live);
+    more.add(attempt);
+    return more;
+  }
+
+  private Decider.Situation situation() {
+    return new Decider.Situation(
+        count,
+        chosen != null,
+        factory.retriedElsewhere(),
+        outgoing.untilDeadline(),
+        outgoing.service().now());
+  }
+
+  private void watchContext(Effects then) {
+    if (!watchesContext) {
+      watchesContext = true;
+      then.add(
+          () -> {
+            outgoing.context().addListener(this, Runnable::run);
+            if (over) {
+              outgoing.context().removeListener(this);
+            }
+          });
+    }
+  }
+
+  /**
+   * The event runs where the call's callbacks do, since it may start an attempt or end the call.
+   */
+  private void setTimer(long delay, Consumer<Effects> event) {
+    clearTimer();
+    int mine = timersSet;
+    Consumer<Effects> unlessCleared =
+        then -> {
+          if (timersSet == mine) {
+            event.accept(then);
+          }
+        };
+    Runnable fire = () -> outgoing.post(() -> change(unlessCleared));
+    timer = outgoing.service().threads().scheduler().schedule(fire, delay, NANOSECONDS);
+  }
+
+  private void clearTimer() {
+    if (timer != null) {
+      timer.cancel(false);
+      timer = null;
+      timersSet++;
+    }
+  }
+
+  private void change(Consumer<Effects> event) {
+    Effects then = new Effects(outgoing);
+    synchronized (this) {
+      if (!over) {
+        event.accept(then);
+      }
+    }
+    then.run();
+  }
+}

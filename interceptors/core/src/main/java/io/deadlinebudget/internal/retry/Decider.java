@@ -1,0 +1,186 @@
+package io.deadlinebudget.internal.retry;
+
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.RetryDecision;
+import io.deadlinebudget.event.RetryDecision.Reason;
+import io.deadlinebudget.internal.RetryHeaders;
+import io.grpc.Status;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether one call gets another attempt. It is handed the time and the randomness, and
+ * knows nothing of calls. Not thread-safe: its call's lock guards it.
+ *
+ * <p>A retry is paid for when its backoff begins, and a hedge when it goes out. A call that is only
+ * observed goes on as grpc-java's own retry would, while the reason says what the library would do.
+ */
+final class Decider {
+  /**
+   * How an attempt failed.
+   *
+   * @param pushback as {@link RetryHeaders#pushback} reads it
+   * @param limit the limit in its verdict, if it has one
+   * @param timedOut whether this call's per-attempt timeout ended it
+   */
+  record Failure(
+      Status.Code code, long pushback, @Nullable Limit limit, boolean timedOut, boolean shutdown) {}
+
+  /**
+   * The state of the call.
+   *
+   * @param remaining the time until its deadline
+   * @param retriedElsewhere whether another hop or the channel has retried the request
+   */
+  record Situation(
+      int attempts, boolean committed, boolean retriedElsewhere, long remaining, long now) {}
+
+  /** What the call does next. */
+  enum Next {
+    /** Sends another attempt after the delay. */
+    ATTEMPT,
+    /** Sends none, but waits for any that are still out. */
+    WAIT,
+    /** Ends with this failure. */
+    END
+  }
+
+  record Decision(Reason reason, Next next, long delayNanos, int attempt, boolean hedge)
+      implements RetryDecision {
+    @Override
+    public Duration delay() {
+      return Duration.ofNanos(delayNanos);
+    }
+  }
+
+  private final Rules rules;
+  private final Tokens tokens;
+  private final @Nullable Throttle throttle;
+  private final Latency latency;
+  private final long minimum;
+  private final boolean enforced;
+  private int backoffs;
+  private boolean toldToStop;
+  private boolean gaveUp;
+
+  Decider(
+      Rules rules,
+      Tokens tokens,
+      @Nullable Throttle throttle,
+      Latency latency,
+      long minimum,
+      boolean enforced) {
+    this.rules = rules;
+    this.tokens = tokens;
+    this.throttle = throttle;
+    this.latency = latency;
+    this.minimum = minimum;
+    this.enforced = enforced;
+  }
+
+  /** Returns whether the last failure stands because attempts or their allowance ran out. */
+  boolean gaveUp() {
+    return gaveUp;
+  }
+
+  Decision afterFailure(Failure failure, Situation call, double random) {
+    gaveUp = false;
+    boolean listed = failure.timedOut || rules.codes().contains(failure.code);
+    if (call.remaining <= 0 || call.committed || failure.shutdown) {
+      Reason reason =
+          call.remaining <= 0
+              ? Reason.CANNOT_FINISH
+              : failure.shutdown
+                  ? Reason.CHANNEL_SHUTDOWN
+                  : listed ? Reason.COMMITTED : Reason.NOT_RETRYABLE;
+      return decision(reason, failure.shutdown && !call.committed ? Next.WAIT : Next.END, 0, call);
+    }
+    toldToStop |= failure.pushback == RetryHeaders.STOP;
+    boolean shortDeadline = failure.limit == Limit.MINIMUM || failure.limit == Limit.INHERITED;
+    boolean counts =
+        (listed || failure.pushback == RetryHeaders.STOP) && !(enforced && shortDeadline);
+    boolean open = throttle == null || (counts ? throttle.onFailure() : throttle.isOpen());
+    long delay = delayAfter(failure, random);
+
+    Reason reason;
+    if (!listed) {
+      reason = Reason.NOT_RETRYABLE;
+    } else if (failure.limit == Limit.MINIMUM) {
+      reason = Reason.CANNOT_FINISH;
+    } else {
+      boolean workedTwice = rules.hedges() || failure.code == Status.Code.DEADLINE_EXCEEDED;
+      reason = check(call, delay, open, workedTwice, !rules.hedges());
+    }
+    if (!enforced) {
+      return asNative(reason, listed, open, failure, delay, call);
+    }
+    gaveUp =
+        !shortDeadline
+            && (reason == Reason.ATTEMPTS_EXHAUSTED
+                || reason == Reason.RETRY_BUDGET
+                || reason == Reason.THROTTLED);
+    Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : listed ? Next.WAIT : Next.END;
+    return decision(reason, next, delay, call);
+  }
+
+  /** Decides on the attempt whose backoff or hedging delay is over. */
+  Decision whenDue(Situation call) {
+    if (!rules.hedges()) {
+      // The timer may have been late.
+      boolean fits = fits(call, 0) || !enforced;
+      return decision(
+          fits ? Reason.ALLOWED : Reason.CANNOT_FINISH, fits ? Next.ATTEMPT : Next.WAIT, 0, call);
+    }
+    boolean open = throttle == null || throttle.isOpen();
+    Reason reason = check(call, 0, open, true, true);
+    boolean goes = enforced ? reason == Reason.ALLOWED : open && mayFollow(call);
+    return decision(reason, goes ? Next.ATTEMPT : Next.WAIT, 0, call);
+  }
+
+  private Reason check(Situation call, long delay, boolean open, boolean workedTwice, boolean pay) {
+    if (!mayFollow(call)) {
+      return toldToStop ? Reason.PUSHBACK : Reason.ATTEMPTS_EXHAUSTED;
+    }
+    if (!fits(call, delay)) {
+      return Reason.CANNOT_FINISH;
+    }
+    if (call.retriedElsewhere) {
+      return Reason.ALREADY_RETRIED;
+    }
+    if (!open) {
+      return Reason.THROTTLED;
+    }
+    double cost = workedTwice ? tokens.settings().hedgeCost() : tokens.settings().retryCost();
+    boolean paid = pay ? tokens.trySpend(cost, call.now) : tokens.canSpend(cost, call.now);
+    return paid ? Reason.ALLOWED : Reason.RETRY_BUDGET;
+  }
+
+  private boolean mayFollow(Situation call) {
+    return !toldToStop && call.attempts < rules.maxAttempts();
+  }
+
+  private boolean fits(Situation call, long delay) {
+    long left = call.remaining - delay;
+    return left > 0 && left >= Math.max(minimum, latency.typical(call.now));
+  }
+
+  private long delayAfter(Failure failure, double random) {
+    if (failure.pushback >= 0) {
+      backoffs = 0;
+      return failure.pushback;
+    }
+    return rules.backoff(backoffs++, random);
+  }
+
+  /** Native retry lets a pushback revive a fatal code, and native hedging does not wait for one. */
+  private Decision asNative(
+      Reason reason, boolean listed, boolean open, Failure failure, long delay, Situation call) {
+    boolean retryable = listed || (!rules.hedges() && failure.pushback >= 0);
+    Next next = !retryable || !open ? Next.END : mayFollow(call) ? Next.ATTEMPT : Next.WAIT;
+    return decision(reason, next, rules.hedges() ? 0 : Math.min(delay, call.remaining), call);
+  }
+
+  private Decision decision(Reason reason, Next next, long delay, Situation call) {
+    return new Decision(reason, next, delay, call.attempts + 1, rules.hedges());
+  }
+}

@@ -1,0 +1,165 @@
+package io.deadlinebudget.internal.scope;
+
+import io.deadlinebudget.event.Hop;
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.Allowance;
+import io.deadlinebudget.internal.Cancellations;
+import io.deadlinebudget.internal.Frame;
+import io.deadlinebudget.internal.HopEvent;
+import io.deadlinebudget.internal.Limits;
+import io.deadlinebudget.internal.Nanos;
+import io.deadlinebudget.internal.Request;
+import io.deadlinebudget.internal.Service;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A hop inside a process: a cancellable Context with a budget of its own. Thread-safe. */
+public final class OpenScope {
+  private final Frame frame;
+  private final Context.CancellableContext context;
+  private final boolean enforced;
+
+  /** The verdict on a scope that had too little from the start. */
+  private final @Nullable Verdict refusal;
+
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  /**
+   * Opens a scope under {@code parent}. One that is only observed keeps the parent's deadline and
+   * reserve.
+   */
+  OpenScope(
+      Standing parent,
+      Hop.Kind kind,
+      String name,
+      Limits.Grant grant,
+      long minimum,
+      boolean enforced) {
+    Service service = parent.service();
+    Allowance allowance =
+        new Allowance(
+            service,
+            Objects.requireNonNull(name, "name"),
+            parent.now(),
+            grant.nanos(),
+            grant.limit(),
+            enforced);
+    boolean entry = kind == Hop.Kind.ENTRY;
+    long ownReserve = entry ? service.reserveOf(grant.nanos()) : 0;
+    Frame outer = parent.frame();
+    Hop hop =
+        service.events().heard()
+            ? new HopEvent(
+                kind,
+                allowance,
+                name,
+                null,
+                outer,
+                parent.remaining(),
+                entry ? ownReserve : parent.reserve())
+            : null;
+    Deadline deadline =
+        enforced && grant.nanos() < parent.remaining()
+            ? service.deadline(grant.nanos(), parent.deadline(), parent.remaining())
+            : parent.deadline();
+    // Some scopes hold in observe-only mode too. The hops within them are still only observed.
+    Allowance inner =
+        new Allowance(service, name, parent.now(), grant.nanos(), grant.limit(), parent.enforced());
+    this.frame =
+        new Frame(
+            inner,
+            deadline,
+            enforced ? ownReserve : parent.reserve(),
+            !entry && enforced ? grant.limit() : Limit.INHERITED,
+            outer == null ? new Request(false) : outer.request(),
+            hop);
+    Context framed = frame.putIn(parent.context());
+    this.context =
+        deadline == null
+            ? framed.withCancellation()
+            : framed.withDeadline(deadline, service.threads().scheduler());
+    this.enforced = enforced;
+    this.refusal =
+        grant.nanos() > 0 && grant.nanos() >= minimum ? null : allowance.refused(minimum);
+    service.events().started(hop);
+  }
+
+  /** Returns the Context in which the scope's work runs. */
+  public Context context() {
+    return context;
+  }
+
+  /** Returns this scope if its work should start. Otherwise closes it, and throws the reason. */
+  OpenScope orThrow() {
+    if (enforced && (refusal != null || context.isCancelled())) {
+      StatusRuntimeException failure = failure();
+      close();
+      throw failure;
+    }
+    return this;
+  }
+
+  /** Returns whether the scope's limits are carried out, not only reported. */
+  public boolean isEnforced() {
+    return enforced;
+  }
+
+  /** Returns whether the scope has run out of time or been cancelled. */
+  public boolean isOver() {
+    return context.isCancelled() || Nanos.until(frame.deadline()) <= 0;
+  }
+
+  /** Returns the error for work that the scope's end has stopped. */
+  public StatusRuntimeException failure() {
+    Verdict verdict = verdict();
+    if (verdict == null) {
+      return Status.CANCELLED
+          .withDescription("the caller has left")
+          .withCause(context.cancellationCause())
+          .asRuntimeException();
+    }
+    StatusRuntimeException failure = verdict.asException();
+    Metadata trailers = Objects.requireNonNull(failure.getTrailers());
+    frame.request().record(new Request.Failure(failure.getStatus(), trailers, verdict, false));
+    return failure;
+  }
+
+  /** Cancels what still runs in the scope, and reports it. Only the first call counts. */
+  public void close() {
+    if (closed.getAndSet(true)) {
+      return;
+    }
+    Hop hop = frame.hop();
+    Allowance allowance = frame.allowance();
+    if (hop != null) {
+      Verdict verdict = verdict();
+      boolean ranOut = verdict != null && (enforced || isOver());
+      Status.Code code =
+          ranOut
+              ? Status.Code.DEADLINE_EXCEEDED
+              : context.isCancelled() ? Status.Code.CANCELLED : Status.Code.OK;
+      allowance.service().events().ended(hop, code, allowance.spent(), 0, 0, verdict);
+    }
+    context.cancel(null);
+  }
+
+  private @Nullable Verdict verdict() {
+    if (refusal != null) {
+      return refusal;
+    }
+    Allowance allowance = frame.allowance();
+    boolean timedOut =
+        allowance.remaining() <= 0
+            || Nanos.until(frame.deadline()) <= 0
+            || (context.isCancelled()
+                && Cancellations.statusOf(context).getCode() == Status.Code.DEADLINE_EXCEEDED);
+    return timedOut ? allowance.expired(Verdict.Stage.RUNNING) : null;
+  }
+}
