@@ -143,7 +143,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   }
 
   /** Notes that the handler has returned or answered, which may be after its caller left. */
-  void handlerStopped() {
+  public void handlerStopped() {
     if (report != null) {
       report.handlerStopped();
     }
