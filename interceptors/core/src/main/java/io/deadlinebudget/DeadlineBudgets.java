@@ -9,6 +9,7 @@ import io.deadlinebudget.internal.Nanos;
 import io.deadlinebudget.internal.PolicyTable;
 import io.deadlinebudget.internal.Service;
 import io.deadlinebudget.internal.Threads;
+import io.deadlinebudget.internal.admission.AdmissionGate;
 import io.deadlinebudget.internal.client.BudgetClientInterceptor;
 import io.deadlinebudget.internal.retry.RetryChannel;
 import io.deadlinebudget.internal.retry.Tokens;
@@ -16,6 +17,7 @@ import io.deadlinebudget.internal.scope.Standing;
 import io.deadlinebudget.internal.server.Arrival;
 import io.deadlinebudget.internal.server.BudgetServerInterceptor;
 import io.deadlinebudget.internal.server.Gate;
+import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Reserve;
@@ -83,7 +85,9 @@ public final class DeadlineBudgets {
     outbound = new PolicyTable(builder.allOutbound, builder.outbound);
     retryBudget = builder.retryBudget;
     PolicyTable inbound = new PolicyTable(builder.allInbound, builder.inbound);
-    serverInterceptor = new BudgetServerInterceptor(service, inbound, Gate.OPEN);
+    Gate gate =
+        builder.admission == null ? Gate.OPEN : new AdmissionGate(service, builder.admission);
+    serverInterceptor = new BudgetServerInterceptor(service, inbound, gate);
     clientInterceptor = new BudgetClientInterceptor(service, outbound, null);
     notesArrival =
         service.events().heard()
@@ -223,6 +227,7 @@ public final class DeadlineBudgets {
     private HopPolicy allOutbound = HopPolicy.defaults();
     private Reserve reserve = Service.DEFAULT_RESERVE;
     private RetryBudget retryBudget = RetryBudget.defaults();
+    private @Nullable Admission admission;
     private Mode mode = Mode.ENFORCE;
     private boolean edge;
     private boolean upwardRetryStop = true;
@@ -263,6 +268,12 @@ public final class DeadlineBudgets {
     /** Sets the policy for calling one {@code pkg.Service} or {@code pkg.Service/Method}. */
     public Builder outbound(String name, HopPolicy policy) {
       outbound.put(policyName(name), Objects.requireNonNull(policy, "policy"));
+      return this;
+    }
+
+    /** Limits how many unary handlers run at once, and sheds load beyond that. Off by default. */
+    public Builder admission(Admission admission) {
+      this.admission = Objects.requireNonNull(admission, "admission");
       return this;
     }
 

@@ -1,0 +1,116 @@
+package io.deadlinebudget.internal.admission;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.deadlinebudget.internal.Service;
+import io.deadlinebudget.internal.admission.Permits.Order;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@link Permits} for any thread, on the service's clock. The monitor guards them and their
+ * tickets; decisions are carried out after it is released. The one timer, for leases, exists only
+ * while calls wait.
+ */
+final class SharedPermits {
+  private final Service service;
+  private final Permits permits;
+  private @Nullable Future<?> timer;
+
+  SharedPermits(Service service, Permits permits) {
+    this.service = service;
+    this.permits = permits;
+  }
+
+  /** A decision about the newcomer is carried out at once, even inside another's handoff. */
+  void arrive(Ticket ticket) {
+    List<Order> orders;
+    synchronized (this) {
+      long now = service.now();
+      permits.arrive(ticket, now);
+      orders = decisions(now);
+    }
+    int last = orders.size() - 1;
+    if (last >= 0 && orders.get(last).ticket().equals(ticket)) {
+      Handoff.carryOut(last == 0 ? List.of() : orders.subList(0, last));
+      orders.get(last).carryOut();
+    } else {
+      Handoff.carryOut(orders);
+    }
+  }
+
+  boolean requestArrived(Ticket ticket) {
+    boolean runs;
+    List<Order> orders;
+    synchronized (this) {
+      long now = service.now();
+      runs = permits.requestArrived(ticket, now);
+      orders = decisions(now);
+    }
+    Handoff.carryOut(orders);
+    return runs;
+  }
+
+  void finish(Ticket ticket, boolean succeeded, long endedAt) {
+    List<Order> orders;
+    synchronized (this) {
+      long now = service.now();
+      permits.finish(ticket, succeeded, endedAt, now);
+      orders = decisions(now);
+    }
+    Handoff.carryOut(orders);
+  }
+
+  void leave(Ticket ticket) {
+    List<Order> orders;
+    synchronized (this) {
+      long now = service.now();
+      permits.leave(ticket, now);
+      orders = decisions(now);
+    }
+    Handoff.carryOut(orders);
+  }
+
+  synchronized long lease() {
+    return permits.lease();
+  }
+
+  synchronized int limit() {
+    return permits.limit();
+  }
+
+  synchronized int held() {
+    return permits.held();
+  }
+
+  synchronized int waiting() {
+    return permits.waiting();
+  }
+
+  private void review() {
+    List<Order> orders;
+    synchronized (this) {
+      long now = service.now();
+      timer = null;
+      permits.review(now);
+      orders = decisions(now);
+    }
+    if (!orders.isEmpty()) {
+      Handoff.toSpareThread(service, () -> Handoff.carryOut(orders));
+    }
+  }
+
+  private List<Order> decisions(long now) {
+    if (timer == null) {
+      long delay = permits.nanosToReview(now);
+      if (delay != Long.MAX_VALUE) {
+        timer = service.threads().scheduler().schedule(this::review, delay, NANOSECONDS);
+      }
+    } else if (permits.waiting() == 0) {
+      timer.cancel(false);
+      timer = null;
+    }
+    return permits.decisions();
+  }
+}
