@@ -1,0 +1,5 @@
+/** Metrics through Micrometer. */
+@NullMarked
+package io.deadlinebudget.micrometer;
+
+import org.jspecify.annotations.NullMarked;
