@@ -1,0 +1,81 @@
+package io.deadlinebudget.testing;
+
+import io.grpc.Context;
+import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out one service's faults, on the thread that would run the handler. Thread-safe. */
+final class FaultInjector implements ServerInterceptor {
+  private record Rule(@Nullable String method, Fault fault, AtomicLong used) {
+    boolean claims(String called) {
+      return (method == null || method.equals(called)) && used.getAndIncrement() < fault.calls;
+    }
+  }
+
+  private final List<Rule> rules = new CopyOnWriteArrayList<>();
+  private final Driver driver;
+
+  FaultInjector(Driver driver) {
+    this.driver = driver;
+  }
+
+  /** Adds a fault for one method, or for all if that is null. */
+  void add(@Nullable String method, Fault fault) {
+    rules.add(new Rule(method, fault, new AtomicLong()));
+  }
+
+  void clear() {
+    rules.clear();
+  }
+
+  @Override
+  public <Q, A> ServerCall.Listener<Q> interceptCall(
+      ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+    if (!call.getMethodDescriptor().getType().clientSendsOneMessage()) {
+      return survives(call) ? next.startCall(call, headers) : new ServerCall.Listener<>() {};
+    }
+    return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+      @Override
+      public void onHalfClose() {
+        if (survives(call)) {
+          super.onHalfClose();
+        }
+      }
+    };
+  }
+
+  private boolean survives(ServerCall<?, ?> call) {
+    for (Rule rule : rules) {
+      if (rule.claims(call.getMethodDescriptor().getFullMethodName())) {
+        return survives(call, rule.fault());
+      }
+    }
+    return true;
+  }
+
+  private boolean survives(ServerCall<?, ?> call, Fault fault) {
+    Context context = Context.current();
+    CountDownLatch wake = new CountDownLatch(1);
+    context.addListener(unused -> wake.countDown(), Runnable::run);
+    if (fault.delay == null) {
+      Driver.await(wake);
+    } else if (!fault.delay.isZero()) {
+      driver.sleep(fault.delay, wake);
+    }
+    if (context.isCancelled()) {
+      return false;
+    }
+    if (fault.status != null) {
+      call.close(fault.status, new Metadata());
+    }
+    return fault.status == null;
+  }
+}

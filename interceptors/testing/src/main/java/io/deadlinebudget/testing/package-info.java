@@ -1,0 +1,5 @@
+/** A JUnit Jupiter extension that runs a chain of services in-process, in virtual time. */
+@NullMarked
+package io.deadlinebudget.testing;
+
+import org.jspecify.annotations.NullMarked;
