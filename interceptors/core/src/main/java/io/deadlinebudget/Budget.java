@@ -131,12 +131,13 @@ public final class Budget {
   /**
    * A part of a request with its own deadline. Its Context is the current one until it is closed,
    * so gRPC calls and other scopes within it inherit from it. Closing it cancels those still under
-   * way. Close it on the thread that opened it; the other methods are thread-safe.
+   * way. Close it on the thread that opened it, or {@link #leave} it there and close it on any
+   * other; the other methods are thread-safe.
    */
   public static final class Scope implements AutoCloseable {
     private final OpenScope scope;
     private final Context previous;
-    private boolean closed;
+    private volatile boolean left;
 
     Scope(OpenScope scope) {
       this.scope = scope;
@@ -166,13 +167,23 @@ public final class Budget {
       return scope.failure();
     }
 
+    /**
+     * Makes the earlier Context current again and keeps the scope open, for work that ends in a
+     * callback. Call it on the thread that opened the scope. Returns the scope's Context.
+     */
+    public Context leave() {
+      if (!left) {
+        left = true;
+        scope.context().detach(previous);
+      }
+      return scope.context();
+    }
+
+    /** Leaves the scope, and cancels what still runs in it. Only the first call counts. */
     @Override
     public void close() {
-      if (!closed) {
-        closed = true;
-        scope.context().detach(previous);
-        scope.close();
-      }
+      leave();
+      scope.close();
     }
   }
 }
