@@ -1,0 +1,5 @@
+/** Failures and delays for the store, kept out of its code. */
+@NullMarked
+package io.deadlinebudget.demo.faults;
+
+import org.jspecify.annotations.NullMarked;

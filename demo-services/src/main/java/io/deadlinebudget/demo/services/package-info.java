@@ -1,0 +1,5 @@
+/** The three services and their policies: the code to copy. */
+@NullMarked
+package io.deadlinebudget.demo.services;
+
+import org.jspecify.annotations.NullMarked;
