@@ -1,0 +1,45 @@
+package io.deadlinebudget.load.chain;
+
+import java.util.Locale;
+
+/** A figure of one run. A request succeeds if it is answered OK within its deadline. */
+public enum Metric {
+  REQUESTS("Requests", "%.0f"),
+  /** Successes as a share of capacity, each weighted by its method's mean service time. */
+  GOODPUT("Goodput", "%.1f%%"),
+  SUCCESS("Success", "%.2f%%"),
+  /** The share of worker time that went on requests that failed. */
+  WASTE("Waste", "%.1f%%"),
+  P50("p50", "%.0f ms"),
+  P99("p99", "%.0f ms"),
+  /** Over all requests, with a failure counted as its whole deadline. */
+  P99_OF_ALL("p99 of all", "%.0f ms"),
+  TIME_TO_FAIL("Time to fail", "%.1f ms"),
+  LEAF_CALLS("Leaf calls per request", "%.3f"),
+  /** How often calls with the first deadline succeed, over how often the others do. */
+  SHORT_OVER_LONG("Short over long", "%.2f"),
+  /** From the end of a fault until 95% succeed for good. Infinite if the run ends first. */
+  RECOVERY("Back to 95%", "%.2f s"),
+  /** The 99th percentile of how late the generator sent its requests. */
+  LAG("Generator lag", "%.1f ms");
+
+  private final String title;
+  private final String pattern;
+
+  Metric(String title, String pattern) {
+    this.title = title;
+    this.pattern = pattern;
+  }
+
+  public String title() {
+    return title;
+  }
+
+  /** Formats a value with its unit. NaN stands for a figure that the run did not have. */
+  public String format(double value) {
+    if (Double.isFinite(value)) {
+      return String.format(Locale.ROOT, pattern, value);
+    }
+    return Double.isNaN(value) ? "-" : "not in the run";
+  }
+}

@@ -1,0 +1,47 @@
+package io.deadlinebudget.load.chain;
+
+import io.grpc.MethodDescriptor;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** The service that every hop offers: unary methods that take a number and return it. */
+public final class Wire {
+  public static final String SERVICE = "load.Work";
+
+  private static final MethodDescriptor.Marshaller<Integer> NUMBER =
+      new MethodDescriptor.Marshaller<>() {
+        @Override
+        public InputStream stream(Integer value) {
+          return new ByteArrayInputStream(ByteBuffer.allocate(4).putInt(value).array());
+        }
+
+        @Override
+        public Integer parse(InputStream stream) {
+          try {
+            return new DataInputStream(stream).readInt();
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        }
+      };
+
+  private Wire() {}
+
+  /** Returns that many different methods. */
+  public static List<MethodDescriptor<Integer, Integer>> methods(int count) {
+    return IntStream.range(0, count)
+        .mapToObj(
+            index ->
+                MethodDescriptor.newBuilder(NUMBER, NUMBER)
+                    .setType(MethodDescriptor.MethodType.UNARY)
+                    .setFullMethodName(SERVICE + "/Method" + index)
+                    .build())
+        .toList();
+  }
+}

@@ -1,0 +1,5 @@
+/** A chain of three services on Netty, the load that is put on it, and what is measured. */
+@NullMarked
+package io.deadlinebudget.load.chain;
+
+import org.jspecify.annotations.NullMarked;

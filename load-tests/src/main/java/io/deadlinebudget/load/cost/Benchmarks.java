@@ -1,0 +1,107 @@
+package io.deadlinebudget.load.cost;
+
+import io.deadlinebudget.load.cost.Costs.Fork;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** Runs the benchmarks. Stacks take turns, so that a slow spell of the machine hits them alike. */
+public final class Benchmarks {
+  private static final int ROUNDS = 3;
+  private static final int ITERATION_MILLIS = 200;
+
+  /** The stacks that a target needs get every round, and the others the first only. */
+  private static final Set<Stack> JUDGED =
+      EnumSet.of(Stack.PLAIN, Stack.DEADLINES, Stack.RETRY_WRAPPER, Stack.NATIVE_RETRY);
+
+  private Benchmarks() {}
+
+  /** Takes about three minutes, and tells {@code progress} of each step. */
+  public static Costs run(Consumer<String> progress)
+      throws RunnerException, IOException, InterruptedException, ExecutionException {
+    List<Fork> forks = new ArrayList<>();
+    for (int round = 0; round < ROUNDS; round++) {
+      for (Stack stack : round == 0 ? EnumSet.allOf(Stack.class) : JUDGED) {
+        forks.add(fork(options(CallBenchmark.class), stack, Costs.SINGLE, progress));
+      }
+      for (int scale : List.of(1, 10)) {
+        for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
+          ChainedOptionsBuilder options = options(ScaleBenchmark.class).param("scale", "" + scale);
+          forks.add(fork(options, stack, scale, progress));
+        }
+      }
+    }
+
+    progress.accept("Throughput on Netty");
+    List<Double> plain = new ArrayList<>();
+    List<Double> deadlines = new ArrayList<>();
+    ChainedOptionsBuilder netty =
+        options(NettyBenchmark.class).warmupIterations(60).measurementIterations(120);
+    for (IterationResult iteration : iterations(netty)) {
+      double callsPerSecond = 1e9 / iteration.getPrimaryResult().getScore();
+      (plain.size() == deadlines.size() ? plain : deadlines).add(callsPerSecond);
+    }
+
+    progress.accept("Waits for locks");
+    int callsEach = 50_000;
+    return new Costs(
+        forks,
+        plain,
+        deadlines,
+        Math.toIntExact(LockWaits.count(Stack.DEADLINES_AND_RETRIES, callsEach)),
+        Math.toIntExact(LockWaits.count(Stack.ADMISSION, callsEach)));
+  }
+
+  private static Fork fork(
+      ChainedOptionsBuilder options, Stack stack, int scale, Consumer<String> progress)
+      throws RunnerException {
+    List<IterationResult> iterations =
+        iterations(options.param("stack", stack.name()).addProfiler(GCProfiler.class));
+    double bytes =
+        Samples.median(
+            iterations.stream()
+                .map(iteration -> iteration.getSecondaryResults().get("gc.alloc.rate.norm"))
+                .mapToDouble(result -> result == null ? Double.NaN : result.getScore()));
+    double nanos =
+        Samples.median(iterations.stream().mapToDouble(i -> i.getPrimaryResult().getScore()));
+    String where = scale == Costs.SINGLE ? "" : ", scale " + scale;
+    progress.accept("%s%s: %.0f B, %.0f ns".formatted(stack.title(), where, bytes, nanos));
+    return new Fork(stack, scale, bytes, nanos);
+  }
+
+  private static ChainedOptionsBuilder options(Class<?> benchmark) {
+    return new OptionsBuilder()
+        .include(benchmark.getName())
+        .mode(Mode.AverageTime)
+        .timeUnit(TimeUnit.NANOSECONDS)
+        .forks(1)
+        // A heap that is small and touched beforehand keeps page faults out of short runs.
+        .jvmArgs("-Xms256m", "-Xmx256m", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
+        .warmupIterations(10)
+        .warmupTime(TimeValue.milliseconds(ITERATION_MILLIS))
+        .measurementIterations(5)
+        .measurementTime(TimeValue.milliseconds(ITERATION_MILLIS))
+        .shouldFailOnError(true)
+        .verbosity(VerboseMode.SILENT);
+  }
+
+  private static List<IterationResult> iterations(ChainedOptionsBuilder options)
+      throws RunnerException {
+    return List.copyOf(
+        new Runner(options.build()).runSingle().getAggregatedResult().getIterationResults());
+  }
+}

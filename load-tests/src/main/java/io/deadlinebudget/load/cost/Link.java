@@ -1,0 +1,98 @@
+package io.deadlinebudget.load.cost;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.load.chain.Wire;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.MethodDescriptor;
+import io.grpc.Server;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCalls;
+import io.grpc.stub.ServerCalls.UnaryMethod;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** One server and its channels, all on direct executors. Any thread may make calls. */
+final class Link implements AutoCloseable {
+  static final UnaryMethod<Integer, Integer> ECHO =
+      (request, response) -> {
+        response.onNext(request);
+        response.onCompleted();
+      };
+
+  private final List<MethodDescriptor<Integer, Integer>> methods;
+  private final Server server;
+  private final List<ManagedChannel> channels = new ArrayList<>();
+
+  private Link(
+      Stack stack,
+      ServerBuilder<?> builder,
+      Function<Server, ManagedChannelBuilder<?>> dial,
+      int methodCount,
+      int channelCount,
+      UnaryMethod<Integer, Integer> handler)
+      throws IOException {
+    methods = Wire.methods(methodCount);
+    ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(Wire.SERVICE);
+    methods.forEach(method -> service.addMethod(method, ServerCalls.asyncUnaryCall(handler)));
+    stack.server(builder);
+    server = builder.directExecutor().addService(service.build()).build().start();
+    DeadlineBudgets client = DeadlineBudgets.builder("client").build();
+    for (int i = 0; i < channelCount; i++) {
+      ManagedChannelBuilder<?> channel = dial.apply(server).directExecutor();
+      stack.channel(channel, client);
+      channels.add(channel.build());
+    }
+  }
+
+  static Link inProcess(
+      Stack stack, int methods, int channels, UnaryMethod<Integer, Integer> handler)
+      throws IOException {
+    String name = InProcessServerBuilder.generateName();
+    return new Link(
+        stack,
+        InProcessServerBuilder.forName(name),
+        server -> InProcessChannelBuilder.forName(name),
+        methods,
+        channels,
+        handler);
+  }
+
+  static Link netty(Stack stack) throws IOException {
+    return new Link(
+        stack,
+        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)),
+        server -> NettyChannelBuilder.forAddress(server.getListenSockets().get(0)).usePlaintext(),
+        1,
+        1,
+        ECHO);
+  }
+
+  /** Returns a call with a deadline. Successive turns go through every channel and method. */
+  ClientCall<Integer, Integer> newCall(int turn) {
+    return channels
+        .get(turn % channels.size())
+        .newCall(
+            methods.get(turn / channels.size() % methods.size()),
+            CallOptions.DEFAULT.withDeadlineAfter(20, SECONDS));
+  }
+
+  @Override
+  public void close() {
+    channels.forEach(ManagedChannel::shutdownNow);
+    server.shutdownNow();
+  }
+}

@@ -1,0 +1,68 @@
+package io.deadlinebudget.load.cost;
+
+import com.netflix.concurrency.limits.grpc.client.ConcurrencyLimitClientInterceptor;
+import com.netflix.concurrency.limits.grpc.client.GrpcClientLimiterBuilder;
+import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.load.contender.Configs;
+import io.deadlinebudget.load.contender.Peers;
+import io.deadlinebudget.policy.Admission;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.ServerBuilder;
+
+/**
+ * What a call passes through. An in-process channel has no retry machinery until it is asked for,
+ * while a Netty channel always has it for transparent retries, so both cases are here.
+ */
+public enum Stack {
+  PLAIN("Plain call with a deadline"),
+  DEADLINES("Deadline interceptors, both sides"),
+  RETRY_WRAPPER("Retry wrapper, with its client interceptor"),
+  NATIVE_RETRY("Native retry"),
+  TRANSPARENT_RETRY("Transparent retries only"),
+  WRAPPER_AND_TRANSPARENT("Retry wrapper over transparent retries"),
+  ADMISSION("Deadline interceptors and adaptive admission"),
+  NETFLIX("Netflix concurrency-limits, both sides"),
+  RESILIENCE4J("resilience4j retry"),
+  DEADLINES_AND_RETRIES("Deadline interceptors and retry wrapper");
+
+  private final String title;
+
+  Stack(String title) {
+    this.title = title;
+  }
+
+  public String title() {
+    return title;
+  }
+
+  void server(ServerBuilder<?> server) {
+    switch (this) {
+      case DEADLINES, DEADLINES_AND_RETRIES ->
+          DeadlineBudgets.builder("server").build().configure(server);
+      case ADMISSION ->
+          DeadlineBudgets.builder("server")
+              .admission(Admission.adaptive())
+              .build()
+              .configure(server);
+      case NETFLIX -> server.intercept(Peers.netflixServerInterceptor());
+      default -> {}
+    }
+  }
+
+  void channel(ManagedChannelBuilder<?> channel, DeadlineBudgets client) {
+    ServiceConfig retries = ServiceConfig.parse(Configs.retries());
+    switch (this) {
+      case DEADLINES, ADMISSION -> client.configure(channel);
+      case RETRY_WRAPPER, DEADLINES_AND_RETRIES -> client.configure(channel, retries);
+      case WRAPPER_AND_TRANSPARENT -> client.configure(channel.enableRetry(), retries);
+      case NATIVE_RETRY -> channel.enableRetry().defaultServiceConfig(Configs.retries());
+      case TRANSPARENT_RETRY -> channel.enableRetry();
+      case NETFLIX ->
+          channel.intercept(
+              new ConcurrencyLimitClientInterceptor(
+                  new GrpcClientLimiterBuilder().limit(Peers.netflixLimit()).build()));
+      case PLAIN, RESILIENCE4J -> {}
+    }
+  }
+}

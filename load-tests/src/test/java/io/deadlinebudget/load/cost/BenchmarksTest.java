@@ -1,0 +1,46 @@
+package io.deadlinebudget.load.cost;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Checks that what the benchmarks time does work. */
+class BenchmarksTest {
+  @ParameterizedTest
+  @EnumSource
+  void aCallGetsThroughEveryStack(Stack stack) throws Exception {
+    CallBenchmark benchmark = new CallBenchmark();
+    benchmark.stack = stack;
+    benchmark.open();
+    try {
+      assertThat(benchmark.call()).isEqualTo(1);
+    } finally {
+      benchmark.close();
+    }
+  }
+
+  @Test
+  void callsInFlightAreAnsweredInTurn() throws Exception {
+    ScaleBenchmark benchmark = new ScaleBenchmark();
+    benchmark.stack = Stack.DEADLINES_AND_RETRIES;
+    benchmark.scale = 1;
+    benchmark.open();
+    try {
+      for (int i = 0; i < 150; i++) {
+        assertThat(benchmark.call()).isEqualTo(1);
+      }
+    } finally {
+      benchmark.close();
+    }
+  }
+
+  @Test
+  void jmhHasGeneratedTheBenchmarks() {
+    assertThat(getClass().getResourceAsStream("/META-INF/BenchmarkList"))
+        .asString(UTF_8)
+        .contains("CallBenchmark", "ScaleBenchmark", "NettyBenchmark");
+  }
+}
