@@ -17,19 +17,19 @@ public final class RetrySettings {
   private final @Nullable RetryBudget budget;
   private final long perCallBuffer;
   private final long perChannelBuffer;
-  private final boolean followsResolver;
+  private final @Nullable String resolverScheme;
 
   private RetrySettings(
       Supplier<ServiceConfig> configs,
       @Nullable RetryBudget budget,
       long perCallBuffer,
       long perChannelBuffer,
-      boolean followsResolver) {
+      @Nullable String resolverScheme) {
     this.configs = configs;
     this.budget = budget;
     this.perCallBuffer = positive("per-call buffer", perCallBuffer);
     this.perChannelBuffer = positive("per-channel buffer", perChannelBuffer);
-    this.followsResolver = followsResolver;
+    this.resolverScheme = resolverScheme;
   }
 
   private static long positive(String setting, long bytes) {
@@ -52,24 +52,23 @@ public final class RetrySettings {
    * later on, that is reported and the last good config stays in force.
    */
   public static RetrySettings live(Supplier<ServiceConfig> configs) {
-    return new RetrySettings(
-        Objects.requireNonNull(configs, "configs"), null, MIB, 16 * MIB, false);
+    return new RetrySettings(Objects.requireNonNull(configs, "configs"), null, MIB, 16 * MIB, null);
   }
 
   /** Gives this channel a retry budget other than the service's. */
   public RetrySettings withBudget(RetryBudget budget) {
     Objects.requireNonNull(budget, "budget");
-    return new RetrySettings(configs, budget, perCallBuffer, perChannelBuffer, followsResolver);
+    return new RetrySettings(configs, budget, perCallBuffer, perChannelBuffer, resolverScheme);
   }
 
   /** Sets the bytes that one call may keep for replay, 1 MiB by default. Past them it commits. */
   public RetrySettings withPerCallBuffer(long bytes) {
-    return new RetrySettings(configs, budget, bytes, perChannelBuffer, followsResolver);
+    return new RetrySettings(configs, budget, bytes, perChannelBuffer, resolverScheme);
   }
 
   /** Sets the bytes that all of the channel's calls may keep for replay, 16 MiB by default. */
   public RetrySettings withPerChannelBuffer(long bytes) {
-    return new RetrySettings(configs, budget, perCallBuffer, bytes, followsResolver);
+    return new RetrySettings(configs, budget, perCallBuffer, bytes, resolverScheme);
   }
 
   /**
@@ -77,9 +76,12 @@ public final class RetrySettings {
    * config serves until one arrives, which is after the first call has begun, and whenever the
    * resolver has none. The channel must be built for a target, with a resolver from the default
    * registry. It does not work with xDS, which picks a config for each call.
+   *
+   * @param scheme that of the channel's target, such as {@code dns}
    */
-  public RetrySettings followingResolver() {
-    return new RetrySettings(configs, budget, perCallBuffer, perChannelBuffer, true);
+  public RetrySettings followingResolver(String scheme) {
+    Objects.requireNonNull(scheme, "scheme");
+    return new RetrySettings(configs, budget, perCallBuffer, perChannelBuffer, scheme);
   }
 
   /** Returns where the service config comes from. */
@@ -102,8 +104,8 @@ public final class RetrySettings {
     return perChannelBuffer;
   }
 
-  /** Returns whether the name resolver's service config is preferred. */
-  public boolean followsResolver() {
-    return followsResolver;
+  /** Returns the scheme of the name resolver whose service config is preferred, if any. */
+  public Optional<String> resolverScheme() {
+    return Optional.ofNullable(resolverScheme);
   }
 }

@@ -1,23 +1,16 @@
 package io.deadlinebudget.internal.retry;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import io.deadlinebudget.event.Limit;
-import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.Cancellations;
 import io.deadlinebudget.internal.Nanos;
 import io.deadlinebudget.internal.Outgoing;
-import io.deadlinebudget.internal.RetryHeaders;
 import io.deadlinebudget.internal.retry.Decider.Decision;
 import io.deadlinebudget.internal.retry.Decider.Next;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +26,6 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
   private static final Status LOST = Status.CANCELLED.withDescription("another attempt was chosen");
   private static final Status LATE = Status.CANCELLED.withDescription("the attempt timed out");
 
-  private record Failed(int attempt, Status status, Metadata trailers) {}
-
   private final Outgoing<Q, A> outgoing;
   private final Rules rules;
   private final Latency latency;
@@ -42,6 +33,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
   private final Replay<Q> replay;
   private final AttemptFactory<Q, A> factory;
   private final Delivery<A> delivery;
+  private final Alarm alarm;
 
   private volatile List<AttemptCall<Q, A>> live = List.of();
   private volatile @Nullable AttemptCall<Q, A> chosen;
@@ -51,10 +43,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
   private boolean cancelled;
   private boolean gaveUp;
   private boolean watchesContext;
-  private @Nullable Future<?> timer;
-  private int timersSet;
-  private @Nullable Failed lastFailure;
-  private History history = History.EMPTY;
+  private @Nullable Ending lastFailure;
 
   Attempts(
       Outgoing<Q, A> outgoing,
@@ -70,6 +59,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     this.replay = replay;
     this.factory = factory;
     this.delivery = delivery;
+    this.alarm = new Alarm(outgoing, this::change);
   }
 
   List<AttemptCall<Q, A>> live() {
@@ -113,7 +103,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
         then -> {
           cancelled = true;
           if (live.isEmpty()) {
-            end(status, new Metadata(), true, then);
+            end(Ending.local(status, lastFailure), then);
           } else {
             AttemptCall<Q, A> attempt = live.get(0);
             commit(attempt, then);
@@ -129,7 +119,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     change(
         then -> {
           if (live.isEmpty()) {
-            end(Cancellations.statusOf(context), new Metadata(), true, then);
+            end(Ending.local(Cancellations.statusOf(context), lastFailure), then);
           }
         });
   }
@@ -171,11 +161,11 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
             long now = outgoing.service().now();
             latency.record(now - attempt.start, now);
           }
+          Ending ending = new Ending(attempt.number, status, trailers, false, lastFailure);
           if (status.isOk() || cancelled || outgoing.context().isCancelled()) {
-            remember(new Failed(attempt.number, status, trailers));
-            end(status, trailers, false, then);
+            end(ending, then);
           } else {
-            failed(new Failed(attempt.number, status, trailers), false, random, then);
+            failed(ending, random, then);
           }
         });
   }
@@ -185,7 +175,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     change(
         then -> {
           if (retire(attempt, status.getCode(), then)) {
-            end(status, new Metadata(), true, then);
+            end(Ending.local(status, lastFailure), then);
           }
         });
   }
@@ -211,51 +201,34 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     if (bufferFull) {
       commit(attempt, then);
     } else if (rules.hedges() && count < rules.maxAttempts()) {
-      setTimer(rules.hedgingDelay(), this::due);
+      alarm.set(rules.hedgingDelay(), this::due);
     } else if (timeout != Nanos.NONE && timeout < outgoing.untilDeadline()) {
-      setTimer(timeout, later -> timedOut(attempt, later));
+      alarm.set(timeout, later -> timedOut(attempt, later));
     }
   }
 
   private void timedOut(AttemptCall<Q, A> attempt, Effects then) {
     abandon(attempt, LATE, Status.Code.DEADLINE_EXCEEDED, then);
-    Verdict verdict =
-        Verdict.of(
-                outgoing.service().name(),
-                outgoing.allowance().method(),
-                Limit.ATTEMPT,
-                Duration.ofNanos(rules.attemptTimeout()))
-            .withSpent(Duration.ofNanos(outgoing.service().now() - attempt.start))
-            .withStage(Verdict.Stage.WAITING);
-    Metadata trailers = new Metadata();
-    verdict.writeTo(trailers);
-    Status status = Status.DEADLINE_EXCEEDED.withDescription(verdict.toString());
-    double random = outgoing.service().random().getAsDouble();
-    failed(new Failed(attempt.number, status, trailers), true, random, then);
+    Ending ending =
+        Ending.timeout(attempt, outgoing.allowance(), rules.attemptTimeout(), lastFailure);
+    failed(ending, outgoing.service().random().getAsDouble(), then);
   }
 
-  private void failed(Failed failed, boolean timedOut, double random, Effects then) {
-    remember(failed);
-    Decider.Failure failure =
-        new Decider.Failure(
-            failed.status.getCode(),
-            RetryHeaders.pushback(failed.trailers),
-            Verdict.from(failed.trailers).map(Verdict::limit).orElse(null),
-            timedOut,
-            RetryChannel.isShutdown(failed.status));
-    Decision decision = decider.afterFailure(failure, situation(), random);
+  private void failed(Ending ending, double random, Effects then) {
+    lastFailure = ending;
+    Decision decision = decider.afterFailure(ending.asFailure(), situation(), random);
     // A hedge that may go is reported when it is paid for.
     if (!rules.hedges() || decision.next() != Next.ATTEMPT) {
       then.report(decision);
     }
     if (decision.next() == Next.ATTEMPT) {
-      setTimer(decision.delayNanos(), this::due);
+      alarm.set(decision.delayNanos(), this::due);
       watchContext(then);
     } else if (decision.next() == Next.END || live.isEmpty()) {
       gaveUp = decider.gaveUp();
-      end(failed.status, failed.trailers, false, then);
+      end(ending, then);
     } else {
-      clearTimer();
+      alarm.clear();
     }
   }
 
@@ -267,12 +240,12 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     if (decision.next() == Next.ATTEMPT) {
       launch(then);
     } else if (live.isEmpty() && lastFailure != null) {
-      end(lastFailure.status, lastFailure.trailers, false, then);
+      end(lastFailure, then);
     }
   }
 
   private void commit(AttemptCall<Q, A> attempt, Effects then) {
-    clearTimer();
+    alarm.clear();
     for (AttemptCall<Q, A> other : live) {
       if (!other.equals(attempt)) {
         abandon(other, LOST, Status.Code.CANCELLED, then);
@@ -283,10 +256,9 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     chosen = attempt;
   }
 
-  /** {@code elsewhere} says that this may not be one of the call's callback threads. */
-  private void end(Status status, Metadata trailers, boolean elsewhere, Effects then) {
+  private void end(Ending ending, Effects then) {
     over = true;
-    clearTimer();
+    alarm.clear();
     for (AttemptCall<Q, A> other : live) {
       abandon(other, LOST, Status.Code.CANCELLED, then);
     }
@@ -294,22 +266,10 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     if (watchesContext) {
       then.add(() -> outgoing.context().removeListener(this));
     }
-    boolean hidesHistory =
-        status.getCode() == Status.Code.DEADLINE_EXCEEDED || RetryChannel.isShutdown(status);
-    if (lastFailure != null && !lastFailure.trailers.equals(trailers)) {
-      remember(null);
-    }
-    Status told = hidesHistory && outgoing.allowance().enforced() ? history.addTo(status) : status;
-    Runnable close = () -> delivery.close(told, trailers);
-    then.add(elsewhere ? () -> outgoing.post(close) : close);
-  }
-
-  /** Makes the last failure so far part of the history. */
-  private void remember(@Nullable Failed latest) {
-    if (lastFailure != null) {
-      history = history.with(lastFailure.attempt, lastFailure.status);
-    }
-    lastFailure = latest;
+    Status status = outgoing.allowance().enforced() ? ending.withHistory() : ending.status();
+    Runnable close = () -> delivery.close(status, ending.trailers());
+    // An attempt's ending comes on one of the call's callback threads; a local one may not.
+    then.add(ending.attempt() == 0 ? () -> outgoing.post(close) : close);
   }
 
   private void abandon(AttemptCall<Q, A> attempt, Status why, Status.Code code, Effects then) {
@@ -353,30 +313,6 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
               outgoing.context().removeListener(this);
             }
           });
-    }
-  }
-
-  /**
-   * The event runs where the call's callbacks do, since it may start an attempt or end the call.
-   */
-  private void setTimer(long delay, Consumer<Effects> event) {
-    clearTimer();
-    int mine = timersSet;
-    Consumer<Effects> unlessCleared =
-        then -> {
-          if (timersSet == mine) {
-            event.accept(then);
-          }
-        };
-    Runnable fire = () -> outgoing.post(() -> change(unlessCleared));
-    timer = outgoing.service().threads().scheduler().schedule(fire, delay, NANOSECONDS);
-  }
-
-  private void clearTimer() {
-    if (timer != null) {
-      timer.cancel(false);
-      timer = null;
-      timersSet++;
     }
   }
 

@@ -112,7 +112,7 @@ final class Decider {
       reason = check(call, delay, open, workedTwice, !rules.hedges());
     }
     if (!enforced) {
-      return asNative(reason, listed, open, failure, delay, call);
+      return asNative(reason, listed, open || !counts, failure, delay, call);
     }
     gaveUp =
         !shortDeadline

@@ -6,9 +6,12 @@ import io.grpc.ManagedChannelBuilder;
 import io.grpc.NameResolver;
 import io.grpc.NameResolver.ConfigOrError;
 import io.grpc.NameResolver.ResolutionResult;
+import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;
 import io.grpc.Status;
+import java.net.SocketAddress;
 import java.net.URI;
+import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -16,20 +19,42 @@ import org.jspecify.annotations.Nullable;
  * Reads the service config on its way from the name resolver to the channel, which gets the rest of
  * it. It uses gRPC's experimental resolver API.
  */
-final class ResolverTap extends NameResolver.Factory {
+final class ResolverTap extends NameResolverProvider {
   /** What the resolver holds between parsing a config and delivering it. */
   private record Parsed(ServiceConfig ours, ConfigOrError channels) {}
 
-  private final NameResolver.Factory real = NameResolverRegistry.getDefaultRegistry().asFactory();
+  private final NameResolverProvider real;
   private final LiveConfig config;
 
-  private ResolverTap(LiveConfig config) {
+  private ResolverTap(NameResolverProvider real, LiveConfig config) {
+    this.real = real;
     this.config = config;
   }
 
   @SuppressWarnings("deprecation") // The one public way to reach a channel's resolver.
-  static void install(ManagedChannelBuilder<?> builder, LiveConfig config) {
-    builder.nameResolverFactory(new ResolverTap(config));
+  static void install(ManagedChannelBuilder<?> builder, String scheme, LiveConfig config) {
+    NameResolverProvider real =
+        NameResolverRegistry.getDefaultRegistry().getProviderForScheme(scheme);
+    if (real == null) {
+      throw new IllegalArgumentException(
+          "scheme must have a resolver in gRPC's default registry, but was \"" + scheme + '"');
+    }
+    builder.nameResolverFactory(new ResolverTap(real, config));
+  }
+
+  @Override
+  protected boolean isAvailable() {
+    return true;
+  }
+
+  @Override
+  protected int priority() {
+    return 5;
+  }
+
+  @Override
+  public Collection<Class<? extends SocketAddress>> getProducedSocketAddressTypes() {
+    return real.getProducedSocketAddressTypes();
   }
 
   @Override

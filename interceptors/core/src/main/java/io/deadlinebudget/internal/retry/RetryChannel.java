@@ -6,7 +6,6 @@ import io.deadlinebudget.internal.Service;
 import io.grpc.Channel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.MethodDescriptor;
-import io.grpc.Status;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -45,12 +44,10 @@ public final class RetryChannel {
     this.nativeRetryIsOff = builder != null;
     if (builder != null) {
       NativeRetry.handOver(builder, config.last());
-      if (settings.followsResolver()) {
-        ResolverTap.install(builder, config);
-      }
-    } else if (settings.followsResolver()) {
+      settings.resolverScheme().ifPresent(scheme -> ResolverTap.install(builder, scheme, config));
+    } else if (settings.resolverScheme().isPresent()) {
       throw new IllegalArgumentException(
-          "followingResolver() needs the channel's builder: use configure(builder, settings)");
+          "followingResolver needs the channel's builder: use configure(builder, settings)");
     }
   }
 
@@ -71,13 +68,6 @@ public final class RetryChannel {
       routes.put(name, route);
     }
     return route;
-  }
-
-  /** Returns whether an attempt failed because the channel is closed. Only the text tells. */
-  static boolean isShutdown(Status status) {
-    String text = status.getDescription();
-    return status.getCode() == Status.Code.UNAVAILABLE
-        && ("Channel shutdown invoked".equals(text) || "Channel shutdownNow invoked".equals(text));
   }
 
   Tokens tokens() {
