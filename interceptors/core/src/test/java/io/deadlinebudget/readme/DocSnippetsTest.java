@@ -1,0 +1,52 @@
+package io.deadlinebudget.readme;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Keeps the manual true: its Java is a copy of code that the build compiles. */
+class DocSnippetsTest {
+  private static final Path ROOT = Path.of("..", "..");
+  private static final Pattern JAVA_BLOCK =
+      Pattern.compile("(?:<!-- snippet: (\\S+) -->\\R)? *```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]+)");
+
+  static List<Path> pages() throws IOException {
+    try (Stream<Path> top = Files.list(ROOT);
+        Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+      return Stream.concat(top, docs).filter(file -> file.toString().endsWith(".md")).toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyJavaBlockIsARunOfLinesInTheSourceFileThatItNames(Path page) throws IOException {
+    Matcher block = JAVA_BLOCK.matcher(Files.readString(page));
+    while (block.find()) {
+      assertThat(block.group(1)).as("the source of%n%s", block.group(2)).endsWith(".java");
+      assertThat(lines(Files.readString(ROOT.resolve(block.group(1)))))
+          .as(block.group(1))
+          .containsSequence(lines(block.group(2)));
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyLinkLeadsToAFile(Path page) throws IOException {
+    LINK.matcher(Files.readString(page))
+        .results()
+        .forEach(link -> assertThat(page.resolveSibling(link.group(1))).exists());
+  }
+
+  private static List<String> lines(String text) {
+    return text.lines().map(String::strip).toList();
+  }
+}

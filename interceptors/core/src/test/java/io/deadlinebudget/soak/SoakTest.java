@@ -1,0 +1,77 @@
+package io.deadlinebudget.soak;
+
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.fixture.Rig;
+import io.deadlinebudget.fixture.Transport;
+import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.HopPolicy;
+import io.grpc.Channel;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Mixed calls with caps and shedding. {@code -Dsoak.calls} sets how many; see the docs. */
+class SoakTest {
+  private static final int CALLS = Integer.getInteger("soak.calls", 15_000);
+  private static final int CALLERS = 32;
+  private static final long MIB = 1 << 20;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  @Test
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  void everyCallClosesOnceAndNothingIsLeft() throws Exception {
+    Mayhem mayhem =
+        new Mayhem(
+            rig,
+            Transport.NETTY,
+            settings ->
+                settings
+                    .inbound(HopPolicy.defaults().withCap(ofMillis(25)).withMinimum(ofMillis(1)))
+                    .admission(Admission.concurrency(4).withQueueBound(4)));
+    Channel channel = mayhem.newChannel();
+    mayhem.play(2_000, CALLERS, seed -> mayhem.call(channel, -seed));
+    mayhem.assertNothingIsLeft();
+    long heapBefore = usedHeap();
+    int threadsBefore = Thread.activeCount();
+
+    mayhem.play(CALLS, CALLERS, seed -> mayhem.call(channel, seed));
+
+    mayhem.assertNothingIsLeft();
+    long heapAfter = usedHeap();
+    assertThat(heapAfter - heapBefore).isLessThan(16 * MIB);
+    assertThat(mayhem.tally.verdicts).containsKey(Limit.EXPLICIT);
+    if (CALLS >= 1_000_000) {
+      // Idle pools, gRPC's own among them, give their threads back only after a minute.
+      Thread.sleep(Duration.ofSeconds(75).toMillis());
+      assertThat(Thread.activeCount()).isLessThanOrEqualTo(threadsBefore);
+      assertThat(Thread.getAllStackTraces().keySet())
+          .noneMatch(thread -> thread.getName().startsWith("deadline-budget"));
+    }
+    System.out.printf(
+        "soak: %d calls after 2000 to warm up; endings %s; verdicts %s; %d retries; %d hedges;"
+            + " heap %.1f -> %.1f MiB of %d; threads %d -> %d%n",
+        CALLS,
+        new TreeMap<>(mayhem.checked.endings),
+        new TreeMap<>(mayhem.tally.verdicts),
+        mayhem.tally.retries.sum(),
+        mayhem.tally.hedges.sum(),
+        (double) heapBefore / MIB,
+        (double) heapAfter / MIB,
+        Runtime.getRuntime().maxMemory() / MIB,
+        threadsBefore,
+        Thread.activeCount());
+  }
+
+  private static long usedHeap() {
+    System.gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+  }
+}

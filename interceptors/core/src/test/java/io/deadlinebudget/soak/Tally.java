@@ -1,0 +1,69 @@
+package io.deadlinebudget.soak;
+
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.deadlinebudget.event.Attempt;
+import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.event.Hop;
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.Outcome;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+
+/** Counts events without keeping them, and waits for the last stragglers. */
+final class Tally implements BudgetListener {
+  final AtomicLong openHops = new AtomicLong();
+  final LongAdder retries = new LongAdder();
+  final LongAdder hedges = new LongAdder();
+  final Map<Limit, LongAdder> verdicts = new ConcurrentHashMap<>();
+  private final Queue<Gauge> gauges = new ConcurrentLinkedQueue<>();
+
+  /** Waits until something that must end by itself has come down to zero. */
+  static void awaitZero(String what, Supplier<Number> level) {
+    long giveUp = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+    while (level.get().doubleValue() != 0 && giveUp - System.nanoTime() > 0) {
+      Uninterruptibles.sleepUninterruptibly(ofMillis(5));
+    }
+    assertThat(level.get().doubleValue()).as(what).isZero();
+  }
+
+  double level(Gauge.Kind kind) {
+    return gauges.stream().filter(gauge -> gauge.kind() == kind).mapToDouble(Gauge::value).sum();
+  }
+
+  @Override
+  public void onHopStart(Hop hop) {
+    openHops.incrementAndGet();
+  }
+
+  @Override
+  public void onHopEnd(Hop hop, Outcome outcome) {
+    if (hop.kind() == Hop.Kind.OUTBOUND) {
+      outcome
+          .verdict()
+          .ifPresent(v -> verdicts.computeIfAbsent(v.limit(), l -> new LongAdder()).increment());
+    }
+    openHops.decrementAndGet();
+  }
+
+  @Override
+  public void onAttemptEnd(Hop hop, Attempt attempt) {
+    if (attempt.number() > 1) {
+      (attempt.hedge() ? hedges : retries).increment();
+    }
+  }
+
+  @Override
+  public void onGauge(Gauge gauge) {
+    gauges.add(gauge);
+  }
+}
