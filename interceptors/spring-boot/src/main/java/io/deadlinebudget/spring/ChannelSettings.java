@@ -1,0 +1,153 @@
+package io.deadlinebudget.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.deadlinebudget.config.RetrySettings;
+import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.policy.RetryBudget;
+import io.deadlinebudget.spring.BudgetProperties.Channel;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.grpc.client.autoconfigure.GrpcClientProperties;
+import org.springframework.core.io.Resource;
+
+/**
+ * Works out each channel's retry settings from Boot's properties and ours. Channels may be created
+ * long after start-up, so all are checked up front. Not changed after that, so thread-safe.
+ */
+final class ChannelSettings {
+  /** The parts of a service config that the retry wrapper carries out. */
+  static final Set<String> WRAPPER_KEYS = Set.of("methodConfig", "retryThrottling");
+
+  private static final String DEFAULT = "default";
+  private static final Property BOOT = new Property("spring.grpc.client.channel");
+  private static final int STANDARD_CEILING = ServiceConfig.empty().attemptCeiling();
+
+  /** A channel's settings, and the part of Boot's service config that they were made from. */
+  private record Checked(Map<String, Object> from, RetrySettings settings) {}
+
+  private final BudgetProperties properties;
+  private final Map<String, Checked> byName = new HashMap<>();
+
+  ChannelSettings(BudgetProperties properties, GrpcClientProperties boot) {
+    this.properties = properties;
+    Set<String> names = new TreeSet<>(boot.getChannel().keySet());
+    names.add(DEFAULT);
+    for (String name : properties.channel().keySet()) {
+      if (!names.contains(name)) {
+        throw ours(name).refuse(name, "the channels under " + BOOT.name() + " are " + names);
+      }
+    }
+    for (String name : names) {
+      Map<String, Object> from = wrappersPart(serviceConfigOf(boot.getChannel().get(name)));
+      if (!from.isEmpty()) {
+        ours(name).child("service-config").requireUnset(written(name).serviceConfig(), boots(name));
+      }
+      byName.put(name, new Checked(from, settings(name, from)));
+    }
+    checkSharing();
+  }
+
+  /**
+   * Returns the settings for a channel to which Boot would give {@code serviceConfig}. There are
+   * none if nothing is said about its methods: it then keeps its own retries, such as those of xDS.
+   */
+  Optional<RetrySettings> of(String target, Map<String, Object> serviceConfig) {
+    String name = byName.containsKey(target) ? target : DEFAULT;
+    Map<String, Object> from = wrappersPart(serviceConfig);
+    boolean hasFile = written(name).serviceConfig() != null;
+    if (!hasFile && !from.containsKey("methodConfig")) {
+      return Optional.empty();
+    }
+    // The application's customizers may have changed what the properties said.
+    Checked checked = requireNonNull(byName.get(name));
+    return Optional.of(
+        hasFile || checked.from().equals(from) ? checked.settings() : settings(name, from));
+  }
+
+  private RetrySettings settings(String name, Map<String, Object> from) {
+    Channel set = written(name);
+    Property at = ours(name);
+    ServiceConfig.Loader loader =
+        at.child("attempt-ceiling")
+            .apply(
+                ServiceConfig.withAttemptCeiling(STANDARD_CEILING),
+                set.attemptCeiling(),
+                (was, ceiling) -> ServiceConfig.withAttemptCeiling(ceiling));
+    RetrySettings s =
+        RetrySettings.of(
+            set.serviceConfig() == null
+                ? boots(name).check(from, () -> loader.parse(from))
+                : read(at.child("service-config"), set.serviceConfig(), loader));
+    if (set.retryBudget() != null) {
+      RetryBudget base = ServiceSettings.retryBudget(properties);
+      s =
+          s.withBudget(
+              ServiceSettings.retryBudget(at.child("retry-budget"), set.retryBudget(), base));
+    }
+    s =
+        at.child("per-call-buffer")
+            .apply(s, set.perCallBuffer(), (was, size) -> was.withPerCallBuffer(size.toBytes()));
+    return at.child("per-channel-buffer")
+        .apply(s, set.perChannelBuffer(), (was, size) -> was.withPerChannelBuffer(size.toBytes()));
+  }
+
+  /** The core would refuse this only when the second channel is created. */
+  private void checkSharing() {
+    Map<String, RetryBudget> shared = new HashMap<>();
+    RetryBudget services = ServiceSettings.retryBudget(properties);
+    services.sharedName().ifPresent(as -> shared.put(as, services));
+    byName.forEach(
+        (name, checked) -> {
+          RetryBudget own = checked.settings().budget().orElse(services);
+          String as = own.sharedName().orElse(null);
+          if (as != null && !shared.computeIfAbsent(as, unused -> own).equals(own)) {
+            throw ours(name)
+                .child("retry-budget")
+                .refuse(own, "it is shared as \"" + as + "\", so it must equal " + shared.get(as));
+          }
+        });
+  }
+
+  private Channel written(String name) {
+    return properties.channel().getOrDefault(name, Channel.UNSET);
+  }
+
+  private static ServiceConfig read(Property at, Resource file, ServiceConfig.Loader loader) {
+    try {
+      String json = file.getContentAsString(UTF_8);
+      return at.check(file, () -> loader.parse(json));
+    } catch (IOException e) {
+      throw at.refuse(file, "it cannot be read: " + e.getMessage());
+    }
+  }
+
+  private static Map<String, Object> serviceConfigOf(
+      GrpcClientProperties.@Nullable Channel channel) {
+    Map<String, Object> config = new HashMap<>();
+    if (channel != null && channel.getServiceConfig() != null) {
+      channel.getServiceConfig().applyTo(config);
+    }
+    return config;
+  }
+
+  private static Map<String, Object> wrappersPart(Map<String, Object> serviceConfig) {
+    Map<String, Object> part = new HashMap<>(serviceConfig);
+    part.keySet().retainAll(WRAPPER_KEYS);
+    return part;
+  }
+
+  private static Property ours(String name) {
+    return Property.ROOT.child("channel").child(name);
+  }
+
+  private static Property boots(String name) {
+    return BOOT.child(name).child("service-config");
+  }
+}

@@ -1,0 +1,88 @@
+package io.deadlinebudget.spring;
+
+import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.micrometer.MicrometerListener;
+import io.grpc.ServerBuilder;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.grpc.client.autoconfigure.GrpcClientProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.grpc.client.ClientInterceptorsConfigurer;
+import org.springframework.grpc.server.ServerBuilderCustomizer;
+
+/**
+ * Builds a {@link DeadlineBudgets} from the {@code deadline-budget.*} properties, unless the
+ * application has its own, and applies it to the gRPC servers and channels that Boot creates.
+ * {@code deadline-budget.enabled=false} turns all of it off.
+ *
+ * <p>Only the name of this class is public API, for ordering and exclusion.
+ */
+@AutoConfiguration(
+    beforeName = "org.springframework.boot.grpc.client.autoconfigure.GrpcClientAutoConfiguration",
+    afterName =
+        "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
+@Conditional(EnabledCondition.class)
+@EnableConfigurationProperties(BudgetProperties.class)
+public final class DeadlineBudgetAutoConfiguration {
+  DeadlineBudgetAutoConfiguration() {}
+
+  @Bean
+  @ConditionalOnMissingBean
+  DeadlineBudgets deadlineBudgets(
+      BudgetProperties properties,
+      Environment environment,
+      ObjectProvider<BudgetListener> listeners) {
+    DeadlineBudgets.Builder builder =
+        ServiceSettings.builder(properties, environment.getProperty("spring.application.name", ""));
+    listeners.orderedStream().forEach(builder::addListener);
+    return builder.build();
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ServerBuilderCustomizer.class)
+  static class Servers {
+    /** A builder's interceptor runs outside all interceptor beans, the exception handlers' too. */
+    @Bean
+    <B extends ServerBuilder<B>> ServerBuilderCustomizer<B> deadlineBudgetServerCustomizer(
+        DeadlineBudgets budgets) {
+      return budgets::configure;
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({GrpcClientProperties.class, ClientInterceptorsConfigurer.class})
+  @ConditionalOnProperty(name = "spring.grpc.client.enabled", matchIfMissing = true)
+  @EnableConfigurationProperties(GrpcClientProperties.class)
+  static class Channels {
+    @Bean
+    ChannelWiring deadlineBudgetChannelWiring(
+        ApplicationContext context,
+        DeadlineBudgets budgets,
+        BudgetProperties properties,
+        GrpcClientProperties boot) {
+      return new ChannelWiring(context, budgets, new ChannelSettings(properties, boot));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({MeterRegistry.class, MicrometerListener.class})
+  static class Metrics {
+    @Bean
+    @ConditionalOnSingleCandidate(MeterRegistry.class)
+    @ConditionalOnMissingBean(name = "deadlineBudgetMetrics")
+    BudgetListener deadlineBudgetMetrics(MeterRegistry registry) {
+      return MicrometerListener.create(registry);
+    }
+  }
+}
