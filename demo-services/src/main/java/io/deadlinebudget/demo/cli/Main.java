@@ -1,15 +1,19 @@
 package io.deadlinebudget.demo.cli;
 
 import io.deadlinebudget.demo.faults.StoreFault;
+import io.deadlinebudget.demo.host.ConfigFile;
 import io.deadlinebudget.demo.scenes.Scene;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.TypeConversionException;
 
 /** The demo's entry point. */
 @Command(
@@ -45,6 +49,7 @@ public final class Main {
     return new CommandLine(new Main())
         .setExpandAtFiles(false)
         .registerConverter(Duration.class, Values::duration)
+        .registerConverter(ConfigFile.class, Main::configFile)
         .registerConverter(InetSocketAddress.class, Values::address)
         .registerConverter(StoreFault.class, text -> Values.oneOf(StoreFault.values(), text))
         .registerConverter(Scene.class, text -> Values.oneOf(Scene.values(), text))
@@ -53,6 +58,14 @@ public final class Main {
               command.getErr().println(command.getCommandName() + ": " + explain(failure));
               return 1;
             });
+  }
+
+  private static ConfigFile configFile(String name) {
+    try {
+      return ConfigFile.read(Path.of(name));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new TypeConversionException(explain(e));
+    }
   }
 
   private static String explain(Throwable failure) {

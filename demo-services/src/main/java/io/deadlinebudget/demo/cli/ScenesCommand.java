@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -17,7 +17,11 @@ import picocli.CommandLine.Spec;
 final class ScenesCommand implements Callable<Integer> {
   @Spec CommandSpec spec = CommandSpec.create();
 
-  @Parameters(paramLabel = "SCENE", description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
+  @Option(
+      names = "--only",
+      split = ",",
+      paramLabel = "SCENE",
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
   List<Scene> scenes = List.of();
 
   @Override

@@ -17,7 +17,6 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -74,7 +73,7 @@ abstract class ServeCommand implements Callable<Integer> {
             List.of(new MetricCollectingServerInterceptor(registry)))) {
       warmUp();
       InetSocketAddress metrics =
-          service.http(metricsPort, "/metrics", exchange -> scrape(registry, exchange));
+          service.metrics(metricsPort, exchange -> scrape(registry, exchange));
       String addresses = start(service);
       Runtime.getRuntime().addShutdownHook(new Thread(service::close));
       spec.commandLine()
@@ -125,10 +124,10 @@ abstract class ServeCommand implements Callable<Integer> {
         names = "--service-config",
         paramLabel = "FILE",
         description = "The service config of the downstream channel. Default: the demo's own.")
-    @Nullable Path file;
+    @Nullable ConfigFile file;
 
-    ConfigFile read() throws IOException {
-      return file == null ? ConfigFile.bundled() : ConfigFile.read(file);
+    ConfigFile orBundled() throws IOException {
+      return file == null ? ConfigFile.bundled() : file;
     }
   }
 
@@ -169,7 +168,7 @@ abstract class ServeCommand implements Callable<Integer> {
       if (flags.stock && httpPort != 0) {
         throw new IllegalArgumentException("--http-port needs the library, so leave out --stock");
       }
-      String grpc = "grpc=" + Values.format(service.gateway(orders, config.read(), edge));
+      String grpc = "grpc=" + Values.format(service.gateway(orders, config.orBundled(), edge));
       return flags.stock
           ? grpc
           : grpc + " http=http://" + Values.format(service.cardRoute(httpPort, httpTimeout));
@@ -194,7 +193,7 @@ abstract class ServeCommand implements Callable<Integer> {
 
     @Override
     String start(Host service) throws IOException {
-      return "grpc=" + Values.format(service.orders(stores, config.read()));
+      return "grpc=" + Values.format(service.orders(stores, config.orBundled()));
     }
   }
 

@@ -45,6 +45,9 @@ import org.jspecify.annotations.Nullable;
 public final class Host implements AutoCloseable {
   private static final int GRACE_SECONDS = 5;
 
+  /** Short, because JDK 17's server waits all of it even when idle. */
+  private static final int HTTP_GRACE_SECONDS = 1;
+
   private final Stack stack;
   private final InetSocketAddress address;
   private final List<BudgetListener> listeners;
@@ -101,18 +104,13 @@ public final class Host implements AutoCloseable {
 
   /** Adds the HTTP route to a gateway that has been started with the library. */
   public InetSocketAddress cardRoute(int port, Duration timeout) throws IOException {
-    return http(
-        port, "/", new CardRoute(requireNonNull(budgets), requireNonNull(gateway), timeout));
+    CardRoute route = new CardRoute(requireNonNull(budgets), requireNonNull(gateway), timeout);
+    return http(port, "/", route, HTTP_GRACE_SECONDS);
   }
 
-  /** Serves a path over HTTP on a port of its own, and returns the address that it is bound to. */
-  public InetSocketAddress http(int port, String path, HttpHandler handler) throws IOException {
-    HttpServer server = HttpServer.create(new InetSocketAddress(address.getAddress(), port), 0);
-    server.createContext(path, handler);
-    server.setExecutor(threads);
-    server.start();
-    toClose.push(() -> server.stop(1));
-    return server.getAddress();
+  /** Serves {@code /metrics} on a port of its own, and returns the address that it is bound to. */
+  public InetSocketAddress metrics(int port, HttpHandler handler) throws IOException {
+    return http(port, "/metrics", handler, 0);
   }
 
   /** Takes no new calls, gives those under way a few seconds, and closes the rest. */
@@ -159,6 +157,16 @@ public final class Host implements AutoCloseable {
           drain(server);
         });
     return new InetSocketAddress(address.getAddress(), server.getPort());
+  }
+
+  private InetSocketAddress http(int port, String path, HttpHandler handler, int graceSeconds)
+      throws IOException {
+    HttpServer server = HttpServer.create(new InetSocketAddress(address.getAddress(), port), 0);
+    server.createContext(path, handler);
+    server.setExecutor(threads);
+    server.start();
+    toClose.push(() -> server.stop(graceSeconds));
+    return server.getAddress();
   }
 
   private static void drain(Server server) {

@@ -10,12 +10,12 @@ public enum Scene {
   SLOW_CACHE(StoreFault.SLOW_CACHE, 300, "Slow cache: it takes 150 ms, and its cap is 50 ms"),
   LATE_PAYMENT(
       StoreFault.LATE_PAYMENT, 300, "Late optional call: the payment status does not come"),
-  TOO_LITTLE(StoreFault.NONE, 90, "Too little budget: orders has a minimum of 100 ms"),
+  TOO_LITTLE(StoreFault.NONE, 70, "Too little budget: orders has a minimum of 80 ms"),
   FLAKY_STORE(StoreFault.FLAKY, 300, "Flaky store: the first call to each method fails"),
   DEAD_STORE(StoreFault.DEAD, 300, "Dead store: every call fails, for request after request"),
   HUNG_DATABASE(StoreFault.HUNG_DATABASE, 300, "Hung database: the query needs a second"),
   RETRY_STORM(
-      StoreFault.DEAD, 2000, "Retry storm: caller, gateway and orders each allow 3 attempts"),
+      StoreFault.DEAD, 5000, "Retry storm: caller, gateway and orders each allow 3 attempts"),
   HEDGE(
       StoreFault.UNEVEN_PAYMENT,
       300,

@@ -28,10 +28,10 @@ public final class Show {
     out.println("Rows: a service's handler, > a call that it makes, [a scope] within it.");
     out.println("Bars: # work, = waiting for an answer, . queue or backoff, ! work for nobody.");
     warmUp();
+    int number = 0;
     for (Scene scene : scenes) {
       out.printf(
-          "%n== %s. %s (deadline %s ms)%n%n",
-          scenes.indexOf(scene) + 1, scene.title(), scene.deadline().toMillis());
+          "%n== %s. %s (deadline %s ms)%n%n", ++number, scene.title(), scene.deadline().toMillis());
       try (Stage stage = new Stage(scene, Stack.LIBRARY)) {
         switch (scene) {
           case DEAD_STORE, HUNG_DATABASE, RETRY_STORM, OVERLOAD -> besideStock(scene, stage);

@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.UUID;
+import javax.sql.DataSource;
 
 /** The store's connection pool and its sample data, on H2 or PostgreSQL. */
 public final class Database {
@@ -34,24 +35,31 @@ public final class Database {
 
   private Database() {}
 
-  /** Returns the URL of a new H2 database in memory, which lasts as long as its pool. */
+  /** Returns the URL of a new H2 database in memory, which lasts while it has a connection. */
   public static String inMemory() {
     return "jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_ON_EXIT=FALSE";
   }
 
-  /** Opens a pool, and creates and fills the two tables unless they are there. */
+  /** Opens a pool on a database, and {@linkplain #prepare prepares} that. */
   public static HikariDataSource open(String jdbcUrl) throws SQLException {
     HikariConfig config = new HikariConfig();
     config.setJdbcUrl(jdbcUrl);
     config.setMaximumPoolSize(CONNECTIONS);
     HikariDataSource pool = new HikariDataSource(config);
-    try (Connection connection = pool.getConnection();
-        Statement statement = connection.createStatement()) {
-      statement.execute(SAMPLE_DATA);
+    try {
+      prepare(pool);
       return pool;
     } catch (SQLException e) {
       pool.close();
       throw e;
+    }
+  }
+
+  /** Creates and fills the two tables, unless they are there. */
+  public static void prepare(DataSource database) throws SQLException {
+    try (Connection connection = database.getConnection();
+        Statement statement = connection.createStatement()) {
+      statement.execute(SAMPLE_DATA);
     }
   }
 }

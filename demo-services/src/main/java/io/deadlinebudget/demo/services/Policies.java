@@ -22,7 +22,7 @@ public final class Policies {
   /** The cache gets a short cap, and the database is asked only if enough is left. */
   public static DeadlineBudgets.Builder orders(DeadlineBudgets.Builder builder) {
     return builder
-        .inbound("shop.Orders/GetOrder", HopPolicy.defaults().withMinimum(ofMillis(100)))
+        .inbound("shop.Orders/GetOrder", HopPolicy.defaults().withMinimum(ofMillis(80)))
         .outbound("shop.Store/GetCached", HopPolicy.defaults().withCap(ofMillis(50)))
         .outbound(
             "shop.Store/Query",
