@@ -11,12 +11,12 @@ import io.grpc.ServerStreamTracer;
  * stream tracer sees that, through the experimental {@code filterContext}.
  */
 public final class Arrival extends ServerStreamTracer {
-  private static final Context.Key<Arrival> KEY = Context.key("deadline-budget-arrival");
+  private static final Context.Key<Long> KEY = Context.key("deadline-budget-arrival");
 
-  private final long time;
+  private final Deadline.Ticker ticker;
 
-  private Arrival(long time) {
-    this.time = time;
+  private Arrival(Deadline.Ticker ticker) {
+    this.ticker = ticker;
   }
 
   /** Makes a server note arrivals. */
@@ -25,19 +25,20 @@ public final class Arrival extends ServerStreamTracer {
         new ServerStreamTracer.Factory() {
           @Override
           public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-            return new Arrival(ticker.nanoTime());
+            return new Arrival(ticker);
           }
         });
   }
 
   /** Returns when the call of {@code context} arrived, or {@code now} if that was not noted. */
   static long of(Context context, long now) {
-    Arrival arrival = KEY.get(context);
-    return arrival == null ? now : arrival.time;
+    Long arrival = KEY.get(context);
+    return arrival == null ? now : arrival;
   }
 
+  /** Reads the clock only now: in-process, a retry's tracer is made before its backoff. */
   @Override
   public Context filterContext(Context context) {
-    return context.withValue(KEY, this);
+    return context.withValue(KEY, ticker.nanoTime());
   }
 }
