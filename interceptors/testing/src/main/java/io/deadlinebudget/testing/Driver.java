@@ -50,12 +50,15 @@ final class Driver {
             done.set(true);
           }
         });
-    while (!done.get() && failure.get() == null) {
+    // A handler's failure gets here after its caller's answer, so the end waits for idleness too.
+    while (failure.get() == null) {
       if (Thread.interrupted()) {
         throw new InterruptedException(report("the chain was still busy"));
       } else if (!workers.areIdle()) {
         Idleness.pause();
-      } else if (!done.get()) {
+      } else if (done.get() || failure.get() != null) {
+        break;
+      } else {
         runNextTimer();
       }
     }

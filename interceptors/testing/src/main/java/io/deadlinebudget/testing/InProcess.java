@@ -1,5 +1,6 @@
 package io.deadlinebudget.testing;
 
+import io.deadlinebudget.testing.time.VirtualTime;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
@@ -31,7 +32,9 @@ final class InProcess {
         InProcessServerBuilder.forName(prefix + name)
             .executor(driver.executor())
             .deadlineTicker(driver.time().ticker())
-            .scheduledExecutorService(driver.time().scheduler());
+            // As on a network, the caller's timer ends a call. The server's never runs: its copy of
+            // the deadline is rounded down, so it would come first and answer CANCELLED.
+            .scheduledExecutorService(new VirtualTime().scheduler());
     setup.accept(builder);
     try {
       Server server = builder.build().start();

@@ -128,7 +128,7 @@ public final class Node {
 
   private ManagedChannel open(Consumer<ManagedChannelBuilder<?>> setup) {
     ManagedChannel channel = transport.open(name, setup);
-    // Once connected, a channel's first call sets its timers in the same order as later ones.
+    // Once connected, a channel's first call takes the same path as later ones.
     channel.getState(server != null);
     return channel;
   }

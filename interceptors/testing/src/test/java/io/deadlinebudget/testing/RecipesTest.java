@@ -19,6 +19,8 @@ import io.deadlinebudget.policy.Reserve;
 import io.deadlinebudget.testing.waterfall.Row;
 import io.grpc.Channel;
 import io.grpc.Status;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -44,7 +46,7 @@ class RecipesTest {
   }
 
   @Test
-  void aRetryThatCannotFinishIsNotSent() {
+  void aRetryThatCannotFinishIsNotSent() throws Exception {
     Node store = chain.service("store").serve(Shop.store());
     store.inject("shop.Store/Query", Fault.failAfter(ofMillis(110), Status.UNAVAILABLE));
     Node orders = chain.service("orders", settings -> settings.reserve(Reserve.fraction(0.1)));
@@ -58,7 +60,8 @@ class RecipesTest {
         .extracting(RetryDecision::reason)
         .containsExactly(RetryDecision.Reason.ALLOWED, RetryDecision.Reason.CANNOT_FINISH);
     assertThat(Status.fromThrowable(failure).getCode()).isEqualTo(Status.Code.UNAVAILABLE);
-    System.out.println(chain.waterfall());
+    assertThat(Files.readString(Path.of("../../docs/testing.md")))
+        .contains(chain.waterfall().render());
   }
 
   @Test
@@ -76,7 +79,7 @@ class RecipesTest {
     assertThat(chain.elapsed()).isEqualTo(ofMillis(270));
     chain.sleep(ofSeconds(1));
     assertThat(chain.waterfall().inbound("payments").overrun()).isEqualTo(ofMillis(130));
-    System.out.println(chain.waterfall());
+    assertThat(chain.waterfall().render()).contains("went on for 130ms");
   }
 
   private String slowPayment() {
