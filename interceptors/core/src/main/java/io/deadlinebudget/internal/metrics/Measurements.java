@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class Measurements implements BudgetListener {
   /** Bounds the series even if a service names its scopes after URLs, or dials any address. */
-  private static final int MAX_HOPS = 2_000;
+  private static final int MAX_HOPS = 1_000;
 
   /** A peer chooses its deadline, and one of centuries would overflow a histogram's sum. */
   private static final long MAX_BUDGET = Duration.ofHours(1).toNanos();
