@@ -16,8 +16,6 @@
     <module>interceptors/jdbc</module>
     <module>interceptors/testing</module>
     <module>interceptors/micrometer</module>
-    <module>proto</module>
-    <module>demo-services</module>
   </modules>
 
   <properties>
@@ -124,6 +122,10 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
         </plugin>
@@ -148,7 +150,7 @@
   </build>
 
   <profiles>
-    <!-- The whole project, with its checks. -Pdemo and -Pload replace it, and so start sooner. -->
+    <!-- The whole project, with its checks. The other profiles replace it, and so start sooner. -->
     <profile>
       <id>full</id>
       <activation>
@@ -158,6 +160,8 @@
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>
         <module>interceptors/bom</module>
+        <module>proto</module>
+        <module>demo-services</module>
         <module>load-tests</module>
       </modules>
       <build>
@@ -219,8 +223,77 @@
       </build>
     </profile>
 
+    <!-- mvn -Plibrary install: what applications depend on, with sources and Javadoc. -->
+    <profile>
+      <id>library</id>
+      <modules>
+        <module>interceptors/opentelemetry</module>
+        <module>interceptors/spring-boot</module>
+        <module>interceptors/bom</module>
+      </modules>
+      <build>
+        <plugins>
+          <!-- Unbound, not skipped: a skipped test run still downloads its dependencies. -->
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <phase>none</phase>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <phase>none</phase>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <!-- "missing" would ask for tags that repeat each method's first sentence. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <!-- The jars have module names, but no module descriptors. -->
+              <legacyMode>true</legacyMode>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <profile>
       <id>demo</id>
+      <modules>
+        <module>proto</module>
+        <module>demo-services</module>
+      </modules>
       <build>
         <defaultGoal>compile</defaultGoal>
       </build>
@@ -229,6 +302,8 @@
     <profile>
       <id>load</id>
       <modules>
+        <module>proto</module>
+        <module>demo-services</module>
         <module>load-tests</module>
       </modules>
       <build>
