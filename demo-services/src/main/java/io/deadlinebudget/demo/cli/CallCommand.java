@@ -4,10 +4,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.deadlinebudget.demo.host.Replicas;
 import io.deadlinebudget.demo.host.Reply;
+import io.deadlinebudget.demo.host.Stack;
 import io.grpc.ManagedChannel;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthGrpc;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -36,10 +39,11 @@ final class CallCommand implements Callable<Integer> {
   Duration deadline = Duration.ofMillis(300);
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException, SQLException {
+    WarmUp.run(Stack.LIBRARY);
     ManagedChannel channel = Replicas.channel("gateway", gateways).build();
     try {
-      // Connects first, so that this JVM's cold start does not come out of the deadline.
+      // Connects first, so that connecting does not come out of the deadline.
       HealthGrpc.newBlockingStub(channel)
           .withDeadlineAfter(10, SECONDS)
           .check(HealthCheckRequest.getDefaultInstance());

@@ -7,7 +7,6 @@ import io.deadlinebudget.demo.faults.Faults;
 import io.deadlinebudget.demo.faults.StoreFault;
 import io.deadlinebudget.demo.host.ConfigFile;
 import io.deadlinebudget.demo.host.Host;
-import io.deadlinebudget.demo.host.LocalChain;
 import io.deadlinebudget.demo.host.Stack;
 import io.deadlinebudget.demo.services.Database;
 import io.deadlinebudget.micrometer.MicrometerListener;
@@ -33,7 +32,6 @@ import picocli.CommandLine.Spec;
 /** Runs one service until the process is told to stop, or this thread is interrupted. */
 abstract class ServeCommand implements Callable<Integer> {
   private static final Duration HANG = Duration.ofMinutes(1);
-  private static final int WARM_UP_ORDERS = 20;
 
   @Spec CommandSpec spec = CommandSpec.create();
 
@@ -71,7 +69,8 @@ abstract class ServeCommand implements Callable<Integer> {
             new InetSocketAddress(host, port),
             List.of(MicrometerListener.create(registry)),
             List.of(new MetricCollectingServerInterceptor(registry)))) {
-      warmUp();
+      PrometheusMeterRegistry unread = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+      WarmUp.run(flags.stack(), MicrometerListener.create(unread));
       InetSocketAddress metrics =
           service.metrics(metricsPort, exchange -> scrape(registry, exchange));
       String addresses = start(service);
@@ -86,15 +85,6 @@ abstract class ServeCommand implements Callable<Integer> {
       Thread.currentThread().interrupt();
     }
     return 0;
-  }
-
-  /** A first call in a cold JVM takes longer than the whole budget, so a private chain takes it. */
-  private void warmUp() throws IOException, SQLException {
-    PrometheusMeterRegistry unread = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    try (LocalChain chain =
-        new LocalChain(flags.stack(), new Faults(HANG), MicrometerListener.create(unread))) {
-      chain.warmUp(WARM_UP_ORDERS);
-    }
   }
 
   private static void scrape(PrometheusMeterRegistry registry, HttpExchange exchange)
