@@ -47,7 +47,8 @@
       <dependency>
         <groupId>org.jspecify</groupId>
         <artifactId>jspecify</artifactId>
-        <version>1.0.1</version>
+        <!-- The one that gRPC brings, so that core changes no jar of an application. -->
+        <version>1.0.0</version>
       </dependency>
       <dependency>
         <groupId>com.h2database</groupId>
