@@ -84,13 +84,14 @@ public final class DeadlineBudgets {
             new Events(builder.listeners));
     outbound = new PolicyTable(builder.allOutbound, builder.outbound);
     retryBudget = builder.retryBudget;
-    PolicyTable inbound = new PolicyTable(builder.allInbound, builder.inbound);
+    PolicyTable inbound = new PolicyTable(builder.allInbound, builder.inbound).checkedForInbound();
     Gate gate =
         builder.admission == null ? Gate.OPEN : new AdmissionGate(service, builder.admission);
     serverInterceptor = new BudgetServerInterceptor(service, inbound, gate);
     clientInterceptor = new BudgetClientInterceptor(service, outbound, null);
     notesArrival =
         service.events().heard()
+            || builder.admission != null
             || !builder.inbound.isEmpty()
             || !builder.allInbound.equals(HopPolicy.defaults());
   }
@@ -118,7 +119,11 @@ public final class DeadlineBudgets {
     return server;
   }
 
-  /** Gives a channel's calls their budgets, and leaves its own retries as they are. */
+  /**
+   * Gives a channel's calls their budgets, and leaves its own retries as they are. The channel's
+   * own service config is hidden from interceptors, so a call with no deadline gets the default
+   * timeout even if that config has a longer {@code timeout}.
+   */
   public <B extends ManagedChannelBuilder<?>> B configure(B channel) {
     channel.intercept(clientInterceptor);
     return channel;
@@ -180,6 +185,11 @@ public final class DeadlineBudgets {
   /** Switches the mode of one {@code pkg.Service} or {@code pkg.Service/Method}. */
   public void setMode(String name, Mode mode) {
     service.modes().set(policyName(name), Objects.requireNonNull(mode, "mode"));
+  }
+
+  /** Takes a name's own mode away, so that it follows the service's again. */
+  public void clearMode(String name) {
+    service.modes().clear(policyName(name));
   }
 
   private ClientInterceptor retrying(

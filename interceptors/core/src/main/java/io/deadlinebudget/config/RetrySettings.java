@@ -77,6 +77,8 @@ public final class RetrySettings {
    * resolver has none. The channel must be built for a target, with a resolver from the default
    * registry. It does not work with xDS, which picks a config for each call.
    *
+   * <p>This rests on gRPC's experimental resolver API, and works for as long as gRPC has that.
+   *
    * @param scheme that of the channel's target, such as {@code dns}
    */
   public RetrySettings followingResolver(String scheme) {

@@ -2,7 +2,7 @@ package io.deadlinebudget.event;
 
 import java.util.Locale;
 
-/** A limit that can end a call. Later releases may add more. */
+/** A limit that can end a call. Peers of every release must read these, so the set is fixed. */
 public enum Limit {
   /** The hop's cap, a scope's cap, or the service config's {@code timeout}. */
   CAP,

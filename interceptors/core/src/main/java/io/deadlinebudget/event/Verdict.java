@@ -35,8 +35,10 @@ public final class Verdict {
     WAITING("waiting for the answer"),
     /** It was under way. */
     RUNNING("running"),
-    /** The limit had not run out: a handler answered DEADLINE_EXCEEDED and gave no verdict. */
-    REPORTED("reported by the handler before this limit ran out");
+    /**
+     * The limit had not run out: a handler or the channel's own timeout ended it, with no verdict.
+     */
+    REPORTED("ended elsewhere before this limit ran out");
 
     private final String words;
 

@@ -20,6 +20,11 @@ public final class Modes {
     byName.put(name, mode);
   }
 
+  /** Takes the mode of one gRPC service or method away. */
+  public void clear(String name) {
+    byName.remove(name);
+  }
+
   /** Returns whether hops with no mode of their own are enforced. */
   public boolean enforces() {
     return all == Mode.ENFORCE;

@@ -31,6 +31,21 @@ public final class PolicyTable {
         });
   }
 
+  /** Refuses an inbound minimum that equals its cap: queueing always leaves a little less. */
+  public PolicyTable checkedForInbound() {
+    check("all methods", all);
+    byName.forEach(PolicyTable::check);
+    return this;
+  }
+
+  private static void check(String name, Row row) {
+    if (row.unary.minimum() == row.unary.cap()) {
+      throw new IllegalArgumentException(
+          "the inbound minimum of %s must be less than its cap, but both were %s"
+              .formatted(name, Duration.ofNanos(row.unary.cap())));
+    }
+  }
+
   /** Returns the limits of {@code method}. */
   public Limits limitsOf(MethodDescriptor<?, ?> method) {
     Row row = byName.get(method.getFullMethodName());

@@ -3,52 +3,53 @@ package io.deadlinebudget.internal;
 import io.deadlinebudget.event.Verdict;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import io.grpc.StatusException;
-import io.grpc.StatusRuntimeException;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the calls made for one inbound call have in common: whether it is a retry, and which of them
- * failed in a way that its own answer must take into account. Any thread may use it; writers hold
- * its monitor.
+ * What the calls made for one inbound call have in common: whether it is a retry, and how they
+ * failed, which its own answer must take into account. Any thread may use it.
  */
 public final class Request {
-  /** A stream may make calls for ever, and only a recent failure can be why it ends. */
-  private static final int MOST_FAILURES = 16;
-
-  private static final int MOST_CAUSES = 32;
+  private static final int MOST_RECENT = 16;
 
   /**
-   * A downstream failure, as the handler got it.
+   * A downstream failure.
    *
+   * @param pushback as {@link RetryHeaders#pushback} reads it
    * @param stopsRetries whether this hop or one below has used up its retries
    */
   public record Failure(
-      Status status, Metadata trailers, @Nullable Verdict verdict, boolean stopsRetries) {
+      Status.Code code,
+      @Nullable String description,
+      long pushback,
+      @Nullable Verdict verdict,
+      boolean stopsRetries) {
 
-    private boolean is(Status other, @Nullable Metadata otherTrailers) {
-      return identical(status, other) || identical(trailers, otherTrailers);
-    }
-
-    private boolean isQuotedBy(Status other) {
-      String text = status.getDescription();
-      String otherText = other.getDescription();
-      return text != null
-          && !text.isEmpty()
-          && otherText != null
-          && other.getCode() == status.getCode()
-          && otherText.contains(text);
-    }
-
-    private static boolean identical(Object one, @Nullable Object other) {
-      return one == other;
+    private boolean isQuotedBy(Status answer) {
+      String text = answer.getDescription();
+      return description != null
+          && !description.isEmpty()
+          && text != null
+          && answer.getCode() == code
+          && text.contains(description);
     }
   }
 
+  /**
+   * A stream may make calls for ever. So a failure is known by its status and its trailers, which
+   * are equal only to themselves, for as long as the handler holds on to either; and by its text
+   * only while it is recent.
+   */
+  private record Failures(Map<Object, Failure> byIdentity, Deque<Failure> newestFirst) {}
+
   private final boolean retried;
-  private volatile List<Failure> newestFirst = List.of();
+
+  /** Guarded by the monitor, and null until a call fails. */
+  private @Nullable Failures failures;
 
   public Request(boolean retried) {
     this.retried = retried;
@@ -60,43 +61,61 @@ public final class Request {
   }
 
   /** Remembers a failure. Its status must not be an instance that other calls share. */
-  public synchronized void record(Failure failure) {
-    List<Failure> failures = new ArrayList<>(List.of(failure));
-    failures.addAll(newestFirst.subList(0, Math.min(newestFirst.size(), MOST_FAILURES - 1)));
-    newestFirst = failures;
+  public synchronized void record(
+      Status status, Metadata trailers, @Nullable Verdict verdict, boolean gaveUp) {
+    long pushback = RetryHeaders.pushback(trailers);
+    boolean stops = gaveUp || pushback == RetryHeaders.STOP;
+    Failure failure =
+        new Failure(status.getCode(), status.getDescription(), pushback, verdict, stops);
+    if (failures == null) {
+      failures = new Failures(new WeakHashMap<>(4), new ArrayDeque<>(2));
+    }
+    failures.byIdentity.put(status, failure);
+    failures.byIdentity.put(trailers, failure);
+    failures.newestFirst.addFirst(failure);
+    if (failures.newestFirst.size() > MOST_RECENT) {
+      failures.newestFirst.removeLast();
+    }
   }
 
   /**
-   * Returns the failure that an answer passes on: it has that failure's status or trailers, has its
-   * exception among its causes, or has its code and quotes its description.
+   * Returns the failure that an answer passes on: it has that failure's trailers or status, has its
+   * exception as a cause, or else has its code and quotes its description.
    */
   public @Nullable Failure behind(Status answer, Metadata trailers) {
-    for (Failure failure : newestFirst) {
-      if (failure.is(answer, trailers) || failure.isQuotedBy(answer) || caused(failure, answer)) {
-        return failure;
+    Throwable cause = answer.getCause();
+    Object[] marks =
+        cause == null
+            ? new Object[] {trailers, answer}
+            : new Object[] {
+              trailers, answer, Status.trailersFromThrowable(cause), Status.fromThrowable(cause)
+            };
+    synchronized (this) {
+      if (failures == null) {
+        return null;
       }
+      for (Object mark : marks) {
+        Failure failure = failures.byIdentity.get(mark);
+        if (failure != null) {
+          return failure;
+        }
+      }
+      return failures.newestFirst.stream()
+          .filter(failure -> failure.isQuotedBy(answer))
+          .findFirst()
+          .orElse(null);
     }
-    return null;
   }
 
   /** Returns the verdict of the latest failure that has one. */
-  public @Nullable Verdict latestVerdict() {
-    for (Failure failure : newestFirst) {
-      if (failure.verdict != null) {
-        return failure.verdict;
+  public synchronized @Nullable Verdict latestVerdict() {
+    if (failures != null) {
+      for (Failure failure : failures.newestFirst) {
+        if (failure.verdict != null) {
+          return failure.verdict;
+        }
       }
     }
     return null;
-  }
-
-  private static boolean caused(Failure failure, Status answer) {
-    Throwable cause = answer.getCause();
-    for (int depth = 0; cause != null && depth < MOST_CAUSES; depth++, cause = cause.getCause()) {
-      if ((cause instanceof StatusRuntimeException e && failure.is(e.getStatus(), e.getTrailers()))
-          || (cause instanceof StatusException c && failure.is(c.getStatus(), c.getTrailers()))) {
-        return true;
-      }
-    }
-    return false;
   }
 }

@@ -15,9 +15,15 @@ import io.deadlinebudget.fixture.Transport;
 import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.Context;
+import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
 import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.Status.Code;
@@ -32,6 +38,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -41,6 +48,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class InboundDeadlineTest {
   @RegisterExtension final Rig rig = new Rig();
@@ -304,6 +312,38 @@ class InboundDeadlineTest {
     Reply.get(rig.virtualChannel(server), rig.within(100));
 
     assertThat(rig.heard.started).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {50, 5000})
+  void aValueThatAnOuterInterceptorAttachesForTheHandlerReachesIt(long callersMillis) {
+    Context.Key<String> tenant = Context.key("tenant");
+    ServerInterceptor outer =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+              @Override
+              public void onHalfClose() {
+                Context.current().withValue(tenant, "acme").run(super::onHalfClose);
+              }
+            };
+          }
+        };
+    AtomicReference<Context> seen = new AtomicReference<>();
+    handler.script = served -> seen.set(Context.current());
+    DeadlineBudgets orders =
+        rig.virtualBudgets("orders").inbound(HopPolicy.defaults().withCap(ofMillis(100))).build();
+    Server server = rig.virtualServer(b -> orders.configure(b).intercept(outer), handler.service());
+
+    Reply.get(rig.virtualChannel(server), rig.within(callersMillis));
+    assertThat(tenant.get(seen.get())).isEqualTo("acme");
+    assertThat(seen.get().getDeadline())
+        .isEqualTo(rig.time.deadlineAfter(ofMillis(Math.min(100, callersMillis))));
+    handler.call(1).succeed();
+
+    assertThat(rig.time.pendingTimers()).isZero();
   }
 
   private List<LogRecord> captureWarnings() {

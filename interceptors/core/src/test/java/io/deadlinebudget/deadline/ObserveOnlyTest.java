@@ -96,6 +96,9 @@ class ObserveOnlyTest {
     budgets.setMode("shop.Store/Put", Mode.OBSERVE);
     assertThat(call.apply(Methods.GET)).isEqualTo(Code.DEADLINE_EXCEEDED);
     assertThat(call.apply(Methods.PUT)).isEqualTo(Code.OK);
+
+    budgets.clearMode("shop.Store/Put");
+    assertThat(call.apply(Methods.PUT)).isEqualTo(Code.DEADLINE_EXCEEDED);
   }
 
   @Test

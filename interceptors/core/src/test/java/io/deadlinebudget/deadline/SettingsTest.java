@@ -84,4 +84,13 @@ class SettingsTest {
   void aTenthIsKeptButAtLeastAMillisecondAndAtMostASecond(long budget, long kept) {
     assertThat(Reserve.fraction(0.10).of(ofMillis(budget))).isEqualTo(ofMillis(kept));
   }
+
+  @Test
+  void anInboundMinimumThatNoCallCouldMeetIsRefused() {
+    HopPolicy exact = NOTHING.withCap(ofSeconds(1)).withMinimum(ofSeconds(1));
+
+    refused(
+        DeadlineBudgets.builder("orders").inbound(exact)::build,
+        "must be less than its cap, but both were PT1S");
+  }
 }

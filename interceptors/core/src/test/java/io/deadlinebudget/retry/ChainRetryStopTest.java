@@ -16,6 +16,7 @@ import io.deadlinebudget.fixture.Transport;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
@@ -23,6 +24,9 @@ import io.grpc.Status.Code;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -192,5 +196,39 @@ class ChainRetryStopTest {
 
     assertThat(rig.heard.reasons()).containsExactly(Reason.CANNOT_FINISH);
     assertThat(reply.trailers().get(Backend.PUSHBACK)).isNull();
+  }
+
+  /** Makes a handler's calls, all to the dead leaf, and answers with the failure of one of them. */
+  private Metadata trailersAfter(List<Boolean> withPolicy, int forwarded) {
+    DeadlineBudgets budgets = rig.budgets("orders").retryBudget(RetryBudget.unlimited()).build();
+    Server dead = rig.server(Transport.IN_PROCESS, b -> {}, leaf.service());
+    Channel retrying = rig.channel(dead, b -> budgets.configure(b, ServiceConfig.parse(POLICY)));
+    Channel once = rig.channel(dead, budgets::configure);
+    ServerServiceDefinition handler =
+        Handlers.get(
+            (request, response) -> {
+              List<Status> failures =
+                  withPolicy.stream()
+                      .map(
+                          policy ->
+                              Reply.get(policy ? retrying : once, CallOptions.DEFAULT).status())
+                      .toList();
+              response.onError(failures.get(forwarded).asException());
+            });
+    Server server = rig.server(Transport.IN_PROCESS, budgets::configure, handler);
+    return Reply.get(rig.channel(server), CallOptions.DEFAULT).trailers();
+  }
+
+  @Test
+  void theFirstOfManyFailuresStillStopsTheCallers() {
+    List<Boolean> calls = new ArrayList<>(Collections.nCopies(40, false));
+    calls.set(0, true);
+
+    assertThat(trailersAfter(calls, 0).get(Backend.PUSHBACK)).isEqualTo("-1");
+  }
+
+  @Test
+  void aFailureThatOnlyReadsLikeOneThatGaveUpDoesNotStopTheCallers() {
+    assertThat(trailersAfter(List.of(true, false, true), 1).get(Backend.PUSHBACK)).isNull();
   }
 }

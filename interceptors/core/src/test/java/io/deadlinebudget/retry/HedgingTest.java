@@ -3,13 +3,16 @@ package io.deadlinebudget.retry;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.event.Attempt;
 import io.deadlinebudget.event.RetryDecision.Reason;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.RetryBudget;
+import io.grpc.Channel;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import org.junit.jupiter.api.Test;
@@ -158,5 +161,26 @@ class HedgingTest extends VirtualRetries {
     assertThat(reply.code()).isEqualTo(Code.CANCELLED);
     assertThat(store.calls).hasSize(2).allMatch(Backend.Served::isCancelled);
     assertNothingIsLeft();
+  }
+
+  @Test
+  void aHedgeThatTheServerWillNotStartLeavesTheFirstAttemptAlone() {
+    DeadlineBudgets strict =
+        rig.virtualBudgets("store")
+            .inbound(HopPolicy.defaults().withMinimum(ofMillis(980)))
+            .build();
+    Channel channel =
+        rig.virtualChannel(
+            rig.virtualServer(strict::configure, store.service()),
+            b -> settings.build().configure(b, Configs.hedging(3, 50)));
+    Reply reply = Reply.get(channel, rig.within(1000));
+    rig.advance(500);
+
+    store.call(1).succeed();
+
+    assertThat(reply.messages).containsExactly("answer 1");
+    assertThat(rig.heard.attempts)
+        .extracting(Attempt::code)
+        .containsExactly(Code.DEADLINE_EXCEEDED, Code.OK);
   }
 }

@@ -19,12 +19,15 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.Context;
+import io.grpc.Grpc;
+import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import io.grpc.stub.MetadataUtils;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -279,5 +282,39 @@ class RetryTest extends VirtualRetries {
 
     assertThat(reply.status().getCause()).hasMessage("no token");
     assertNothingIsLeft();
+  }
+
+  @Test
+  void aCallEndsEvenIfTheChannelsExecutorIsStoppedDuringItsBackoff() {
+    AtomicBoolean stopped = new AtomicBoolean();
+    Executor dropsWhenStopped =
+        task -> {
+          if (!stopped.get()) {
+            task.run();
+          }
+        };
+    ManagedChannel channel =
+        rig.virtualChannel(
+            rig.virtualServer(store.service()),
+            b -> settings.build().configure(b.executor(dropsWhenStopped), Configs.retrying(3, 10)));
+    Reply reply = Reply.get(channel, rig.within(1000));
+    store.call(1).fail(DB_DOWN);
+
+    channel.shutdownNow();
+    stopped.set(true);
+    rig.advance(1100);
+
+    assertThat(reply.isClosed()).isTrue();
+    assertThat(reply.status().getDescription()).contains("db down");
+    assertNothingIsLeft();
+  }
+
+  @Test
+  void theLastAttemptsPeerCanBeReadAfterAFailure() {
+    Reply reply = Reply.get(channel(Configs.retrying(3, 10)), rig.within(1000));
+
+    store.call(1).fail(Status.NOT_FOUND);
+
+    assertThat(reply.call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR)).isNotNull();
   }
 }

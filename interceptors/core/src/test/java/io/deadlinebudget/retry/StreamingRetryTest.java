@@ -16,10 +16,15 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
 
 class StreamingRetryTest extends VirtualRetries {
@@ -208,5 +213,54 @@ class StreamingRetryTest extends VirtualRetries {
     assertThatIllegalStateException()
         .isThrownBy(() -> channel.newCall(Methods.GET, CallOptions.DEFAULT).request(1));
     assertThatIllegalArgumentException().isThrownBy(() -> finished.call.request(-1));
+  }
+
+  @Test
+  void aFirstAttemptsCallbacksStayOnTheChannelsExecutor() {
+    Queue<Runnable> elsewhere = new ConcurrentLinkedQueue<>();
+    settings.executor(elsewhere::add);
+    store.demand = 3;
+    ClientCall<String, String> call = channel(RETRIES).newCall(Methods.CHAT, CallOptions.DEFAULT);
+
+    call.start(
+        new ClientCall.Listener<>() {
+          @Override
+          public void onReady() {
+            while (call.isReady()) {
+              call.sendMessage("a");
+            }
+          }
+        },
+        new Metadata());
+
+    assertThat(store.call(1).messages).hasSize(3);
+    assertThat(elsewhere).isEmpty();
+  }
+
+  @Test
+  void measuringAMessageDoesNotUseItUp() {
+    InputStream once =
+        new SequenceInputStream(
+            Methods.GET.streamRequest("pay"), Methods.GET.streamRequest("load")) {
+          @Override
+          public void close() {}
+        };
+    MethodDescriptor.Marshaller<String> oneShot =
+        new MethodDescriptor.Marshaller<>() {
+          @Override
+          public InputStream stream(String value) {
+            return once;
+          }
+
+          @Override
+          public String parse(InputStream stream) {
+            throw new UnsupportedOperationException();
+          }
+        };
+    var method = Methods.GET.toBuilder().setRequestMarshaller(oneShot).build();
+
+    Reply.open(channel(RETRIES), method, CallOptions.DEFAULT).finish("ignored");
+
+    assertThat(store.call(1).messages).containsExactly("payload");
   }
 }

@@ -189,11 +189,12 @@ final class Permits {
     return overload.newestFirst() ? 0.9 : 0.5;
   }
 
-  private static boolean canFinish(Ticket ticket, double quantile, long now) {
+  private boolean canFinish(Ticket ticket, double quantile, long now) {
     ServiceTimes times = ticket.method.times();
     long remaining = ticket.remaining(now);
     ticket.needed = times.quantile(quantile, now);
-    return remaining > ticket.needed || (remaining > 0 && times.wantsProbe(now));
+    boolean permitsToSpare = held < limit.permits() / 2;
+    return remaining > ticket.needed || (remaining > 0 && times.wantsProbe(permitsToSpare, now));
   }
 
   private void grant(Ticket ticket, long now) {

@@ -26,6 +26,8 @@ final class ServiceTimes {
   private int sortedCount;
   private int changes;
   private long lastStart;
+  private long lastProbe;
+  private boolean probed;
   private boolean probing;
 
   /** Returns that quantile of the samples, or zero while there are too few to tell. */
@@ -48,13 +50,22 @@ final class ServiceTimes {
     return sorted[(int) (fraction * (sortedCount - 1))];
   }
 
-  boolean wantsProbe(long now) {
-    return !probing && now - lastStart >= PROBE_AFTER;
+  /**
+   * With permits to spare, the method's other calls do not put a probe off: they may be unlike it.
+   */
+  boolean wantsProbe(boolean permitsToSpare, long now) {
+    return !probing
+        && (now - lastStart >= PROBE_AFTER
+            || (permitsToSpare && (!probed || now - lastProbe >= PROBE_AFTER)));
   }
 
   void started(boolean probe, long now) {
     lastStart = now;
-    probing |= probe;
+    if (probe) {
+      probing = true;
+      probed = true;
+      lastProbe = now;
+    }
   }
 
   void probeEnded() {

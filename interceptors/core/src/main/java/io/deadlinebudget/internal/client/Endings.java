@@ -6,7 +6,6 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.Allowance;
 import io.deadlinebudget.internal.Outgoing;
 import io.deadlinebudget.internal.Request;
-import io.deadlinebudget.internal.RetryHeaders;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.List;
@@ -53,12 +52,7 @@ final class Endings {
       boolean gaveUp) {
     Request request = outgoing.request();
     if (request != null && !status.isOk()) {
-      long pushback = RetryHeaders.pushback(trailers);
-      if (gaveUp || verdict != null || pushback != RetryHeaders.NO_PUSHBACK) {
-        boolean stops = gaveUp || pushback == RetryHeaders.STOP;
-        Verdict real = outgoing.allowance().enforced() ? verdict : null;
-        request.record(new Request.Failure(status, trailers, real, stops));
-      }
+      request.record(status, trailers, outgoing.allowance().enforced() ? verdict : null, gaveUp);
     }
     Hop hop = outgoing.hop();
     if (hop != null) {

@@ -60,9 +60,10 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
           verdict.writeTo(trailers);
           status = Descriptions.withVerdict(status, verdict);
         }
-      } else if (!status.isOk() && status.getDescription() == null && outgoing.request() != null) {
-        // A bare status is a shared constant, and failures are recognised by identity.
-        status = status.withDescription("").withDescription(null);
+      } else if (!status.isOk() && outgoing.request() != null) {
+        // Calls can share one status, and failures are recognised by identity, so make a new one.
+        String text = status.getDescription();
+        status = status.withDescription(text + " ").withDescription(text);
       }
       if (status.isOk() && route != null) {
         route.succeeded(enforced);

@@ -28,11 +28,16 @@ final class Alarm {
     Consumer<Effects> unlessCleared =
         then -> {
           if (cleared == mine) {
+            clear();
             event.accept(then);
           }
         };
     Runnable fire = () -> outgoing.post(() -> underLock.accept(unlessCleared));
     timer = outgoing.service().threads().scheduler().schedule(fire, delay, NANOSECONDS);
+  }
+
+  boolean isSet() {
+    return timer != null;
   }
 
   void clear() {

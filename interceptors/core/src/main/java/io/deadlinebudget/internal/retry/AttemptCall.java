@@ -48,10 +48,13 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
   private final AtomicInteger pumps = new AtomicInteger();
   private final AtomicLong requested = new AtomicLong();
   private volatile Replay.Step<Q> sent;
+  private volatile @Nullable ClientCall<Q, A> starting;
   private volatile @Nullable ClientCall<Q, A> started;
   private volatile @Nullable Status cancellation;
   private volatile boolean alone;
   private volatile boolean owesReady;
+  private volatile boolean owesInline;
+  private volatile @Nullable Thread pumper;
   private volatile boolean over;
 
   AttemptCall(
@@ -97,10 +100,13 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
       return;
     }
     for (int missed = 1; missed != 0; missed = pumps.addAndGet(-missed)) {
+      pumper = Thread.currentThread();
       try {
         catchUp();
       } catch (RuntimeException | Error thrown) {
         fail(thrown);
+      } finally {
+        pumper = null;
       }
     }
   }
@@ -148,9 +154,11 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
         send(next, call);
       } else {
         if (owesReady) {
+          boolean elsewhere = !owesInline;
           owesReady = false;
+          owesInline = false;
           if (call.isReady()) {
-            owner.onReady(this, true);
+            owner.onReady(this, elsewhere);
           }
         }
         return;
@@ -163,6 +171,7 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
     Context previous = outgoing.context().attach();
     try {
       ClientCall<Q, A> call = channel.newCall(outgoing.method(), options);
+      starting = call;
       call.start(this, headers);
       started = call;
     } finally {
@@ -174,12 +183,12 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
   private void send(Replay.Step<Q> step, ClientCall<Q, A> call) {
     // The action is gone only if another attempt has won, and then this one is being cancelled.
     Consumer<ClientCall<Q, ?>> action = step.action;
-    if (action != null) {
-      action.accept(call);
-    }
     sent = step;
     if (alone) {
       step.action = null;
+    }
+    if (action != null) {
+      action.accept(call);
     }
   }
 
@@ -195,6 +204,10 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
   }
 
   private void oweReady() {
+    // Only a direct executor calls back from within the pump, and it allows any thread.
+    if (Thread.currentThread().equals(pumper)) {
+      owesInline = true;
+    }
     owesReady = true;
     pump();
   }
@@ -211,7 +224,9 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> {
 
   @Override
   public void onReady() {
-    if (started != null && sent.next == null) {
+    // This can come before start has returned, and shows that the call is usable.
+    started = starting;
+    if (number == 1 || sent.next == null) {
       owner.onReady(this, false);
     } else {
       oweReady();

@@ -11,13 +11,14 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The state machine of a retried or hedged call. The call has live attempts, or none while it waits
  * for the next; it commits by choosing one and abandoning the rest; and it ends once. It has one
- * timer at most: a backoff, a hedging delay or a per-attempt timeout.
+ * timer at most: a backoff, a hedging delay, a per-attempt timeout or a backstop.
  *
  * <p>Any thread may call it. Each event changes the state under the monitor, in {@link #change},
  * and what must follow runs after that, as {@link Effects}.
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.CancellationListener {
   private static final Status LOST = Status.CANCELLED.withDescription("another attempt was chosen");
   private static final Status LATE = Status.CANCELLED.withDescription("the attempt timed out");
+
+  private static final long BACKSTOP_SLACK = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final Outgoing<Q, A> outgoing;
   private final Rules rules;
@@ -38,6 +41,7 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
   private volatile List<AttemptCall<Q, A>> live = List.of();
   private volatile @Nullable AttemptCall<Q, A> chosen;
   private volatile boolean over;
+  private volatile boolean answered;
   private int count;
   private boolean bufferFull;
   private boolean cancelled;
@@ -167,6 +171,9 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
           } else {
             failed(ending, random, then);
           }
+          if (over) {
+            chosen = attempt;
+          }
         });
   }
 
@@ -181,10 +188,11 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
   }
 
   private boolean answeredBy(AttemptCall<Q, A> attempt) {
-    if (chosen == null) {
+    if (!answered) {
       change(
           then -> {
             if (live.contains(attempt)) {
+              answered = true;
               commit(attempt, then);
             }
           });
@@ -316,11 +324,32 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     }
   }
 
+  /**
+   * gRPC closes an attempt on the channel's executor, which its owner may have stopped if the
+   * channel terminated during a backoff. So until a later attempt answers, the deadline does not
+   * depend on it.
+   */
+  private void keepBackstop() {
+    if (count > 1
+        && !over
+        && !answered
+        && !alarm.isSet()
+        && outgoing.options().getExecutor() == null) {
+      long left = outgoing.untilDeadline();
+      if (left != Nanos.NONE) {
+        alarm.set(
+            left + BACKSTOP_SLACK,
+            then -> end(Ending.local(Status.DEADLINE_EXCEEDED, lastFailure), then));
+      }
+    }
+  }
+
   private void change(Consumer<Effects> event) {
     Effects then = new Effects(outgoing);
     synchronized (this) {
       if (!over) {
         event.accept(then);
+        keepBackstop();
       }
     }
     then.run();

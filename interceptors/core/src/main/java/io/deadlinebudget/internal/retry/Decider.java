@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.retry;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.RetryDecision.Reason;
+import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.RetryHeaders;
 import io.grpc.Status;
 import java.time.Duration;
@@ -20,11 +21,23 @@ final class Decider {
    * How an attempt failed.
    *
    * @param pushback as {@link RetryHeaders#pushback} reads it
-   * @param limit the limit in its verdict, if it has one
+   * @param verdict the one in its trailers, if any
    * @param timedOut whether this call's per-attempt timeout ended it
    */
   record Failure(
-      Status.Code code, long pushback, @Nullable Limit limit, boolean timedOut, boolean shutdown) {}
+      Status.Code code,
+      long pushback,
+      @Nullable Verdict verdict,
+      boolean timedOut,
+      boolean shutdown) {
+    boolean hit(Limit limit) {
+      return verdict != null && verdict.limit() == limit;
+    }
+
+    boolean neverStarted() {
+      return verdict != null && verdict.stage() == Verdict.Stage.NOT_STARTED;
+    }
+  }
 
   /**
    * The state of the call.
@@ -96,7 +109,7 @@ final class Decider {
       return decision(reason, failure.shutdown && !call.committed ? Next.WAIT : Next.END, 0, call);
     }
     toldToStop |= failure.pushback == RetryHeaders.STOP;
-    boolean shortDeadline = failure.limit == Limit.MINIMUM || failure.limit == Limit.INHERITED;
+    boolean shortDeadline = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
     boolean counts =
         (listed || failure.pushback == RetryHeaders.STOP) && !(enforced && shortDeadline);
     boolean open = throttle == null || (counts ? throttle.onFailure() : throttle.isOpen());
@@ -105,7 +118,7 @@ final class Decider {
     Reason reason;
     if (!listed) {
       reason = Reason.NOT_RETRYABLE;
-    } else if (failure.limit == Limit.MINIMUM) {
+    } else if (failure.hit(Limit.MINIMUM)) {
       reason = Reason.CANNOT_FINISH;
     } else {
       boolean workedTwice = rules.hedges() || failure.code == Status.Code.DEADLINE_EXCEEDED;
@@ -119,7 +132,9 @@ final class Decider {
             && (reason == Reason.ATTEMPTS_EXHAUSTED
                 || reason == Reason.RETRY_BUDGET
                 || reason == Reason.THROTTLED);
-    Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : listed ? Next.WAIT : Next.END;
+    // That a server would not start a late hedge says nothing of the attempts that it has started.
+    boolean othersMayWin = listed || failure.neverStarted();
+    Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : othersMayWin ? Next.WAIT : Next.END;
     return decision(reason, next, delay, call);
   }
 

@@ -40,7 +40,7 @@ record Ending(
     return new Decider.Failure(
         status.getCode(),
         RetryHeaders.pushback(trailers),
-        Verdict.from(trailers).map(Verdict::limit).orElse(null),
+        Verdict.from(trailers).orElse(null),
         timedOut,
         isShutdown());
   }

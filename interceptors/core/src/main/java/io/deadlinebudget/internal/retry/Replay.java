@@ -1,12 +1,9 @@
 package io.deadlinebudget.internal.retry;
 
 import io.grpc.ClientCall;
-import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -97,9 +94,8 @@ final class Replay<Q> {
       return -1;
     }
     try (InputStream stream = method.streamRequest(message)) {
-      return stream instanceof KnownLength || stream instanceof ByteArrayInputStream
-          ? stream.available()
-          : stream.transferTo(OutputStream.nullOutputStream());
+      // Exact for protobuf and byte arrays. Reading a stream to measure it might use it up.
+      return stream.available();
     } catch (IOException | RuntimeException e) {
       // The attempt meets the same fault when it sends the message, and gRPC reports it there.
       return -1;

@@ -127,7 +127,7 @@ public final class OpenScope {
     }
     StatusRuntimeException failure = verdict.asException();
     Metadata trailers = Objects.requireNonNull(failure.getTrailers());
-    frame.request().record(new Request.Failure(failure.getStatus(), trailers, verdict, false));
+    frame.request().record(failure.getStatus(), trailers, verdict, false);
     return failure;
   }
 

@@ -94,7 +94,7 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
   private static void settlePushback(
       Metadata trailers, Request.Failure downstream, Service service) {
     long pushback = RetryHeaders.pushback(trailers);
-    boolean forwarded = pushback == RetryHeaders.pushback(downstream.trailers());
+    boolean forwarded = pushback == downstream.pushback();
     if (!forwarded && pushback != RetryHeaders.NO_PUSHBACK) {
       return;
     }

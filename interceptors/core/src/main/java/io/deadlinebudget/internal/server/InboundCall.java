@@ -6,6 +6,7 @@ import io.deadlinebudget.internal.Cancellations;
 import io.deadlinebudget.internal.Frame;
 import io.deadlinebudget.internal.Nanos;
 import io.grpc.Context;
+import io.grpc.Deadline;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
@@ -59,6 +60,18 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   /** Returns the Context in which the handler runs. */
   public Context context() {
     return context;
+  }
+
+  /** Returns the budget on top of another Context, which an outer interceptor has attached. */
+  Context contextOver(Context outer) {
+    Deadline deadline = frame.deadline();
+    if (capped == null || deadline == null) {
+      return frame.putIn(outer);
+    }
+    Context.CancellableContext child =
+        outer.withDeadline(deadline, allowance().service().threads().scheduler());
+    capped.addListener(ended -> child.cancel(ended.cancellationCause()), Runnable::run);
+    return frame.putIn(child);
   }
 
   /** Reports the call, and watches its Context if the cap or a listener needs that. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class InboundListener<Q> extends ServerCall.Listener<Q> {
   private final InboundCall<Q, ?> call;
+  private final Context arrivedIn = Context.current();
 
   /** Null if the call was refused before it had a handler. */
   private ServerCall.@Nullable Listener<Q> handler;
@@ -70,6 +71,11 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
     finish(call.isCut());
   }
 
+  private Context context() {
+    Context current = Context.current();
+    return current.equals(arrivedIn) ? call.context() : call.contextOver(current);
+  }
+
   private boolean takesOneRequest() {
     return call.getMethodDescriptor().getType().clientSendsOneMessage();
   }
@@ -79,7 +85,8 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
     if (handler == null || call.isCut()) {
       return;
     }
-    Context previous = call.context().attach();
+    Context context = context();
+    Context previous = context.attach();
     try {
       event.accept(handler, argument);
     } catch (RuntimeException | Error thrown) {
@@ -87,13 +94,14 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
         throw thrown;
       }
     } finally {
-      call.context().detach(previous);
+      context.detach(previous);
       call.handlerStopped();
     }
   }
 
   private void finish(boolean cancelled) {
-    Context previous = call.context().attach();
+    Context context = context();
+    Context previous = context.attach();
     try {
       if (cancelled) {
         // As in plain gRPC, the Context is cancelled by the time that the handler hears of it.
@@ -105,7 +113,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
         handler.onComplete();
       }
     } finally {
-      call.context().detach(previous);
+      context.detach(previous);
       call.release(false);
     }
   }
