@@ -7,6 +7,10 @@ package io.deadlinebudget.internal.admission;
  * So the useful concurrency is the limit divided by the inflation of service times, and the limit
  * is kept a little above it. Inflation is measured against baselines, which go stale. A probe
  * measures them again, by running one window below the useful concurrency.
+ *
+ * <p>Baselines that were taken while calls waited may be inflated themselves. A higher limit is
+ * tried first, since a wrong guess that way costs a little latency, and the other way refuses calls
+ * that the server had room for.
  */
 final class AdaptiveLimit implements ConcurrencyLimit {
   private static final int START = 20;
@@ -41,7 +45,7 @@ final class AdaptiveLimit implements ConcurrencyLimit {
   private int uninflatedWindows;
 
   private int probeInterval = SOONEST_PROBE;
-  private int windowsToProbe = SOONEST_PROBE;
+  private double windowsToProbe = SOONEST_PROBE;
 
   /** The highest limit since the last probe, which cuts are measured from. */
   private int peak;
@@ -50,6 +54,9 @@ final class AdaptiveLimit implements ConcurrencyLimit {
   private double usefulBeforeProbe;
 
   private int limitBeforeProbe;
+
+  /** The limit under which the baselines were taken while they may be inflated, or else zero. */
+  private int doubtedLimit;
 
   AdaptiveLimit(int min, int max) {
     this.min = min;
@@ -68,11 +75,17 @@ final class AdaptiveLimit implements ConcurrencyLimit {
   }
 
   @Override
+  public void arrived() {
+    window.arrived();
+  }
+
+  @Override
   public void record(Ticket ticket, long serviceTime, boolean succeeded) {
+    window.ended();
     if (samplesToSkip > 0) {
       samplesToSkip--;
     } else if (succeeded || failedSlowly(ticket, serviceTime)) {
-      window.add(ticket.method.baseline(), serviceTime, ticket.waited);
+      window.add(ticket, serviceTime);
       if (windowIsComplete()) {
         if (phase == Phase.PROBING) {
           endProbe();
@@ -119,7 +132,10 @@ final class AdaptiveLimit implements ConcurrencyLimit {
       window.rebase();
       probeInterval = SOONEST_PROBE;
       windowsToProbe = SOONEST_PROBE;
-      if (binding) {
+      doubtedLimit = binding ? limit : 0;
+      if (binding && limit < max && window.hadTimeToSpare()) {
+        rise();
+      } else if (binding) {
         startProbe(limit, SEARCH_SHARE * limit);
       }
     } else if (!binding) {
@@ -127,12 +143,16 @@ final class AdaptiveLimit implements ConcurrencyLimit {
     } else {
       uninflatedWindows = inflation < UNINFLATED ? uninflatedWindows + 1 : 0;
       if (limit < max && (phase == Phase.RISING ? inflation < HEADROOM : uninflatedWindows >= 3)) {
-        phase = Phase.RISING;
-        setLimit(2.0 * limit);
+        rise();
       } else {
         steer(limit / inflation);
       }
     }
+  }
+
+  private void rise() {
+    phase = Phase.RISING;
+    setLimit(2.0 * limit);
   }
 
   private void steer(double useful) {
@@ -141,7 +161,16 @@ final class AdaptiveLimit implements ConcurrencyLimit {
     }
     phase = Phase.STEADY;
     double target = HEADROOM * useful + 1;
-    if (target < BIG_CUT * peak || (window.wasSaturated() && --windowsToProbe <= 0)) {
+    if (useful > SAME * SAME * doubtedLimit) {
+      doubtedLimit = 0; // More calls did more, so there was no congestion then.
+    }
+    // Probes are put off at the edge of capacity, where they refuse calls that would have fitted.
+    if (window.wasSaturated()) {
+      windowsToProbe -= window.hadSurplus() ? 1 : 0.25;
+    }
+    if (doubtedLimit > 0 && window.hadSurplus()) {
+      startProbe(doubtedLimit, SEARCH_SHARE * doubtedLimit);
+    } else if (target < BIG_CUT * peak || windowsToProbe <= 0) {
       startProbe(useful, Math.max(PROBE_SHARE * useful, limit / 2.0));
     } else {
       setLimit(Math.max(target, limit / 2.0));
@@ -152,6 +181,7 @@ final class AdaptiveLimit implements ConcurrencyLimit {
     phase = Phase.PROBING;
     usefulBeforeProbe = useful;
     limitBeforeProbe = limit;
+    doubtedLimit = 0;
     setLimit(Math.min(limit - 1, probeLimit));
   }
 
@@ -164,8 +194,12 @@ final class AdaptiveLimit implements ConcurrencyLimit {
     probeInterval = confirmed ? Math.min(2 * probeInterval, LATEST_PROBE) : SOONEST_PROBE;
     windowsToProbe = probeInterval;
     if (throughputHeld && !confirmed && limit > min && window.limitWasBinding()) {
-      startProbe(limit, PROBE_SHARE * limit); // Fewer calls did as much: still congested.
-      return;
+      // Fewer calls did as much: still congested.
+      if (window.hadSurplus()) {
+        startProbe(limit, PROBE_SHARE * limit);
+        return;
+      }
+      doubtedLimit = limit;
     }
     phase = useful * UNINFLATED > limitBeforeProbe ? Phase.RISING : Phase.STEADY;
     peak = 0;

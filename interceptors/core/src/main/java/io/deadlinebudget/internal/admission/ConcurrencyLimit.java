@@ -9,6 +9,9 @@ interface ConcurrencyLimit {
     return false;
   }
 
+  /** Learns that a call wants a permit. */
+  default void arrived() {}
+
   /** Learns from a call whose work has ended. */
   default void record(Ticket ticket, long serviceTime, boolean succeeded) {}
 }

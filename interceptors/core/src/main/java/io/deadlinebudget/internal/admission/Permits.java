@@ -47,6 +47,7 @@ final class Permits {
       return;
     }
     overload.arrived();
+    limit.arrived();
     if (held < limit.permits()) {
       grant(ticket, now);
       return;

@@ -28,7 +28,7 @@ abstract class Ticket {
 
   final Method method;
   private final long arrivedAt;
-  private final long budget;
+  final long budget;
 
   State state = State.NEW;
   boolean hasRequest;

@@ -31,6 +31,9 @@ final class Window {
   private final List<Baseline> methods = new ArrayList<>();
   private int count;
   private int waited;
+  private int tight;
+  private long arrivals;
+  private long endings;
   private double total;
   private double squaredDeviations;
   private double squaredMeans;
@@ -38,7 +41,17 @@ final class Window {
   private double expected;
   private double spread = 2;
 
-  void add(Baseline method, long serviceTime, boolean hadWaited) {
+  void arrived() {
+    arrivals++;
+  }
+
+  /** A call has ended, whether or not it is a sample. */
+  void ended() {
+    endings++;
+  }
+
+  void add(Ticket ticket, long serviceTime) {
+    Baseline method = ticket.method.baseline();
     double sample = (double) Math.max(1, serviceTime);
     if (method.isKnown()) {
       sample = Math.min(sample, OUTLIER * Math.max(method.nanos, method.mean));
@@ -55,7 +68,8 @@ final class Window {
     squaredDeviations += deviation * (sample - method.mean);
     total += sample;
     count++;
-    waited += hadWaited ? 1 : 0;
+    waited += ticket.waited ? 1 : 0;
+    tight += serviceTime > ticket.budget / 2 ? 1 : 0;
   }
 
   int count() {
@@ -78,6 +92,16 @@ final class Window {
   /** Whether nearly all did. */
   boolean wasSaturated() {
     return waited > 0.9 * count;
+  }
+
+  /** Whether nearly all calls would have been in time had they taken twice as long. */
+  boolean hadTimeToSpare() {
+    return 20 * tight < count;
+  }
+
+  /** Whether more calls arrived than ended, by more than chance explains. */
+  boolean hadSurplus() {
+    return arrivals - endings > 3 * Math.sqrt((double) (arrivals + endings));
   }
 
   /** Whether most of the work was of methods that have a baseline. */
@@ -119,6 +143,9 @@ final class Window {
     methods.clear();
     count = 0;
     waited = 0;
+    tight = 0;
+    arrivals = 0;
+    endings = 0;
     total = 0;
     squaredDeviations = 0;
     squaredMeans = 0;

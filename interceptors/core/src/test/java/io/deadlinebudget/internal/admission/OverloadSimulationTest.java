@@ -104,6 +104,12 @@ class OverloadSimulationTest {
   }
 
   @Test
+  void aHealthyServerThatNeedsMoreThanTheFirstLimitStartsWithoutLosses() {
+    Workload busy = Workload.of("busy", 40, 1, new Kind(0.8, 0.010, 0.7), new Kind(0.2, 0.1, 0.7));
+    assertThat(run(busy, true, 0.7, 0, 6, sim -> {}).median(Outcome::success)).isGreaterThan(0.99);
+  }
+
+  @Test
   void aLastingRiseInServiceTimeIsNotMistakenForCongestion() {
     Runs runs = run(ROOMY, true, 0.1, 9, 15, sim -> sim.at(5, () -> sim.speed = 0.2));
     assertThat(runs.median(Outcome::success)).isGreaterThan(0.999);
