@@ -36,9 +36,9 @@ public record Conditions(
     public static final double END = START + 3;
   }
 
-  /** Returns a healthy leaf at that load, with two seconds to settle and three measured. */
+  /** Returns a healthy leaf at that load, with three seconds to settle and three measured. */
   public static Conditions of(Workload workload, double load) {
-    return new Conditions(workload, load, List.of(workload.deadline()), 0, Fault.NONE, 0, 2, 3);
+    return new Conditions(workload, load, List.of(workload.deadline()), 0, Fault.NONE, 0, 3, 3);
   }
 
   public Conditions withDeadlines(Duration... drawn) {

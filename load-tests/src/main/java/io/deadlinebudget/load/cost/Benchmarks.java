@@ -91,7 +91,7 @@ public final class Benchmarks {
         .forks(1)
         // A heap that is small and touched beforehand keeps page faults out of short runs.
         .jvmArgs("-Xms256m", "-Xmx256m", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
-        .warmupIterations(10)
+        .warmupIterations(13)
         .warmupTime(TimeValue.milliseconds(ITERATION_MILLIS))
         .measurementIterations(5)
         .measurementTime(TimeValue.milliseconds(ITERATION_MILLIS))

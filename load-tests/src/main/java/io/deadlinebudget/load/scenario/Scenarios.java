@@ -41,7 +41,7 @@ public final class Scenarios {
   static final Case BELOW_CAPACITY =
       new Case(
           "0.8x", standard(0.8).lasting(1, 3), List.of(ADAPTIVE, TOLD), List.of(NETFLIX, STOCK));
-  static final Case AT_CAPACITY = new Case("1x", standard(1), LIMITERS, List.of(STOCK));
+  static final Case AT_CAPACITY = new Case("1x", standard(1).lasting(2, 3), LIMITERS, List.of(STOCK));
   public static final Case TWICE = new Case("2x", standard(2), LIMITERS, List.of(STOCK));
   static final Case FOUR_TIMES = new Case("4x", standard(4), LIMITERS, List.of(STOCK));
   static final Case SHORT_DEADLINE =
@@ -49,7 +49,7 @@ public final class Scenarios {
   static final Case TWO_DEADLINES =
       new Case(
           "2x, 100 ms and 1 s deadlines",
-          standard(2).withDeadlines(ofMillis(100), ofSeconds(1)),
+          standard(2).withDeadlines(ofMillis(100), ofSeconds(1)).lasting(2, 3),
           List.of(ADAPTIVE, TOLD),
           List.of(NETFLIX));
 
@@ -107,8 +107,8 @@ public final class Scenarios {
                       standard(2).withCalmStart(2.5).lasting(10, 3),
                       NOBODY,
                       List.of(ADAPTIVE, NETFLIX)))),
-          otherWorkload("mixed", "Three methods, 32 async workers", Workload.mixed(), 4),
-          otherWorkload("cpu", "CPU-bound handlers", Workload.cpuBound(), 3),
+          otherWorkload("mixed", "Three methods, 32 async workers", Workload.mixed()),
+          otherWorkload("cpu", "CPU-bound handlers", Workload.cpuBound()),
           RETRIES,
           new Scenario(
               "recovery",
@@ -166,10 +166,9 @@ public final class Scenarios {
         List.of(Peers.NATIVE_HEDGING));
   }
 
-  private static Scenario otherWorkload(
-      String name, String title, Workload workload, double seconds) {
-    Conditions below = Conditions.of(workload, 0.8).lasting(2, seconds);
-    Conditions twice = Conditions.of(workload, 2).lasting(seconds, seconds);
+  private static Scenario otherWorkload(String name, String title, Workload workload) {
+    Conditions below = Conditions.of(workload, 0.8).lasting(1, 4);
+    Conditions twice = Conditions.of(workload, 2).lasting(4, 4);
     return new Scenario(
         name,
         title,
