@@ -202,7 +202,12 @@ class DifferentialTest {
 
   @Test
   void onlyNativeRetryWaitsOutABackoffThatCannotFinish() {
-    String json = Configs.forAll(Configs.retryPolicy(3, 10_000, ""), "");
+    // A day, because older releases of gRPC draw a backoff from zero up to the policy's.
+    String json =
+        Configs.forAll(
+            "'retryPolicy':{'maxAttempts':3,'initialBackoff':'86400s','maxBackoff':'86400s',"
+                + "'backoffMultiplier':1,'retryableStatusCodes':['UNAVAILABLE']}",
+            "");
     Function<Channel, String> ending =
         channel -> {
           get(channel, fails(Code.OK));

@@ -1,6 +1,7 @@
 package io.deadlinebudget.retry;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
@@ -15,7 +16,6 @@ import io.grpc.NameResolver;
 import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;
 import io.grpc.Server;
-import io.grpc.StatusOr;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessSocketAddress;
 import java.net.SocketAddress;
@@ -25,6 +25,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LiveConfigTest extends VirtualRetries {
   @BeforeEach
@@ -77,9 +79,12 @@ class LiveConfigTest extends VirtualRetries {
     assertThat(rig.heard.refusedConfigs).hasSize(1);
   }
 
-  @Test
-  void theResolversConfigIsFollowedAndABadOneLeavesTheLastInForce() {
-    PushingResolver resolver = new PushingResolver(rig.virtualServer(store.service()));
+  @ParameterizedTest(name = "through onResult2: {0}")
+  @ValueSource(booleans = {false, true})
+  void theResolversConfigIsFollowedAndABadOneLeavesTheLastInForce(boolean onResult2) {
+    // Resolvers can call onResult2 from the release that brought StatusOr.
+    assumeTrue(!onResult2 || NameResolver.class.getResource("StatusOr.class") != null);
+    PushingResolver resolver = new PushingResolver(rig.virtualServer(store.service()), onResult2);
     NameResolverRegistry.getDefaultRegistry().register(resolver);
     rig.afterwards(() -> NameResolverRegistry.getDefaultRegistry().deregister(resolver));
     RetrySettings retries = RetrySettings.of(Configs.retrying(2, 10)).followingResolver("pushed");
@@ -107,23 +112,30 @@ class LiveConfigTest extends VirtualRetries {
   /** Resolves to one server, with whatever config the test pushes. */
   private static final class PushingResolver extends NameResolverProvider {
     private final SocketAddress address;
+    private final boolean onResult2;
     private NameResolver.Args args;
     private NameResolver.Listener2 listener;
 
-    PushingResolver(Server server) {
+    PushingResolver(Server server, boolean onResult2) {
+      this.onResult2 = onResult2;
       address = server.getListenSockets().get(0);
     }
 
+    @SuppressWarnings("deprecation") // Its replacement is newer than the oldest supported gRPC.
     void push(String json) {
       NameResolver.ResolutionResult result =
           NameResolver.ResolutionResult.newBuilder()
-              .setAddressesOrError(StatusOr.fromValue(List.of(new EquivalentAddressGroup(address))))
+              .setAddresses(List.of(new EquivalentAddressGroup(address)))
               .setServiceConfig(
                   json == null
                       ? null
                       : args.getServiceConfigParser().parseServiceConfig(Configs.stock(json)))
               .build();
-      args.getSynchronizationContext().execute(() -> listener.onResult2(result));
+      if (onResult2) {
+        args.getSynchronizationContext().execute(() -> listener.onResult2(result));
+      } else {
+        listener.onResult(result);
+      }
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.deadlinebudget.soak;
 
-import static java.time.Duration.ofMillis;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -31,7 +31,7 @@ final class Tally implements BudgetListener {
   static void awaitZero(String what, Supplier<Number> level) {
     long giveUp = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
     while (level.get().doubleValue() != 0 && giveUp - System.nanoTime() > 0) {
-      Uninterruptibles.sleepUninterruptibly(ofMillis(5));
+      Uninterruptibles.sleepUninterruptibly(5, MILLISECONDS);
     }
     assertThat(level.get().doubleValue()).as(what).isZero();
   }

@@ -16,7 +16,6 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
-import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
@@ -109,14 +108,12 @@ class MessagesTest extends Transparency {
 
   @Test
   void eachPingIsAnsweredBeforeTheNextIsSent() throws Exception {
-    BlockingClientCall<String, String> call =
-        ClientCalls.blockingBidiStreamingCall(connect(chat(code -> {})), CHAT, DEFAULT);
+    Reply reply = open(connect(chat(code -> {})), CHAT);
     for (String ping : PARTS) {
-      assertThat(call.write(ping)).isTrue();
-      assertThat(call.read()).isEqualTo(ping);
+      reply.call.sendMessage(ping);
+      reply.awaitNextMessage();
     }
-    call.halfClose();
-    assertThat(call.read()).isNull();
+    assertAnswered(reply.finish(), PARTS);
   }
 
   @Test
