@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * A Jazzer target, whose seeds the build replays; docs/service-config.md has the command to fuzz.
+ * A Jazzer target, whose seeds the build replays; docs/reliability.md has the command to fuzz.
  * Jazzer's JUnit extension is not used, because it instruments every other test in the JVM.
  */
 public class ServiceConfigFuzzTest {
