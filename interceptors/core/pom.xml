@@ -95,4 +95,43 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Tests that need virtual threads. The library itself stays on Java 17. -->
+    <profile>
+      <id>virtual-threads</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <testRelease>21</testRelease>
+                  <compileSourceRoots combine.children="append">
+                    <root>${project.basedir}/src/test/java21</root>
+                  </compileSourceRoots>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <configuration>
+              <java>
+                <includes>
+                  <include>src/**/*.java</include>
+                </includes>
+              </java>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -49,12 +49,14 @@ public final class Budget {
 
   /** Returns whether the caller still waits and {@code time} can be spent. */
   public boolean canSpend(Duration time) {
-    return !context.isCancelled() && Standing.of(context).spendable().nanos() >= Nanos.of(time);
+    long spendable = Standing.of(context).spendable().nanos();
+    return !context.isCancelled() && spendable > 0 && spendable >= Nanos.of(time);
   }
 
   /** Throws unless the caller still waits and the stage's {@code minimum} can be spent. */
   public void require(String stage, Duration minimum) {
-    open(stage, HopPolicy.defaults().withMinimum(minimum)).close();
+    HopPolicy any = HopPolicy.defaults();
+    open(stage, minimum.isZero() ? any : any.withMinimum(minimum)).close();
   }
 
   /**
@@ -154,14 +156,14 @@ public final class Budget {
       return scope.isEnforced();
     }
 
-    /** Returns whether the scope has run out of time, or its caller has left. */
+    /** Returns whether the scope has run out of time, its caller has left, or it is closed. */
     public boolean isOver() {
       return scope.isOver();
     }
 
     /**
      * Returns what to throw for work that stopped because the scope {@link #isOver}:
-     * DEADLINE_EXCEEDED with the scope's verdict, or CANCELLED if the caller left in good time.
+     * DEADLINE_EXCEEDED with the scope's verdict, or CANCELLED if it ended in good time.
      */
     public StatusRuntimeException failure() {
       return scope.failure();

@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +44,9 @@ public final class FanOut implements AutoCloseable {
   private final Executor executor;
   private final int concurrency;
 
+  /** Opens when there is no more to wait for. A monitor's wait would pin a virtual thread. */
+  private final CountDownLatch settled = new CountDownLatch(1);
+
   /** Guards the fields below and those of the branches. No branch runs under it. */
   private final Object lock = new Object();
 
@@ -51,8 +54,9 @@ public final class FanOut implements AutoCloseable {
   private final Queue<Branch<?>> waitingOthers = new ArrayDeque<>();
   private int running;
   private int unfinished;
-  private int unfinishedRequired;
+  private int unfinishedNeeded;
   private @Nullable Branch<?> decisive;
+  private boolean joining;
   private boolean ended;
 
   private FanOut(String name, Executor executor, int concurrency) {
@@ -72,13 +76,13 @@ public final class FanOut implements AutoCloseable {
       throw new IllegalArgumentException("concurrency must be at least 1, but was " + concurrency);
     }
     FanOut fan = new FanOut(name, executor, concurrency);
-    fan.scope.context().addListener(unused -> fan.wake(), Runnable::run);
+    fan.scope.context().addListener(unused -> fan.settled.countDown(), Runnable::run);
     return fan;
   }
 
   /**
-   * Runs all of {@code rivals}, returns the first result and cancels the rest. If none succeeds, it
-   * throws as {@link #join} does, with the first rival's failure.
+   * Runs all of {@code rivals}, returns the first result and cancels the rest. If all fail, it
+   * throws the first rival's failure, and otherwise as {@link #join} does for a required branch.
    */
   public static <T> T race(String name, Executor executor, List<? extends Callable<T>> rivals) {
     if (rivals.isEmpty()) {
@@ -116,18 +120,23 @@ public final class FanOut implements AutoCloseable {
   public void join() {
     Branch<?> decided;
     boolean late;
+    boolean pending;
     try {
       synchronized (lock) {
-        while (unfinished > 0 && decisive == null && !ended && !scope.isOver()) {
-          lock.wait();
-        }
+        joining = true;
+        pending = unfinished > 0;
+      }
+      if (pending && !scope.isOver()) {
+        settled.await();
+      }
+      synchronized (lock) {
         ended = true;
         decided = decisive;
-        late = unfinishedRequired > 0;
+        late = unfinishedNeeded > 0;
       }
-      if (decided != null && decided.role != Role.RIVAL) {
+      if (decided != null) {
         decided.get();
-      } else if (late) {
+      } else if (late || scope.isAbandoned()) {
         throw scope.failure();
       }
     } catch (InterruptedException e) {
@@ -158,21 +167,24 @@ public final class FanOut implements AutoCloseable {
         throw new IllegalStateException("the fan-out has ended");
       }
       unfinished++;
-      unfinishedRequired += role == Role.REQUIRED ? 1 : 0;
+      unfinishedNeeded += role == Role.OPTIONAL ? 0 : 1;
       (role == Role.REQUIRED ? waitingRequired : waitingOthers).add(branch);
       if (running < concurrency) {
         running++;
         first = next();
       }
     }
-    if (first != null) {
-      startWorker(first);
+    while (first != null && !startWorker(first)) {
+      first = next();
     }
     return branch;
   }
 
-  /** A worker goes on to the branches that wait, so the executor sees few tasks. */
-  private void startWorker(Branch<?> first) {
+  /**
+   * A worker goes on to the branches that wait, so the executor sees few tasks. If the executor
+   * refuses it, its first branch fails with that refusal.
+   */
+  private boolean startWorker(Branch<?> first) {
     Runnable worker =
         () -> {
           for (Branch<?> branch = first; branch != null; branch = next()) {
@@ -181,10 +193,10 @@ public final class FanOut implements AutoCloseable {
         };
     try {
       executor.execute(scope.context().wrap(worker));
-    } catch (RejectedExecutionException e) {
-      for (Branch<?> branch = first; branch != null; branch = next()) {
-        branch.finish(null, e);
-      }
+      return true;
+    } catch (RuntimeException refusal) {
+      first.finish(null, refusal);
+      return false;
     }
   }
 
@@ -196,12 +208,6 @@ public final class FanOut implements AutoCloseable {
         running--;
       }
       return next;
-    }
-  }
-
-  private void wake() {
-    synchronized (lock) {
-      lock.notifyAll();
     }
   }
 
@@ -255,6 +261,9 @@ public final class FanOut implements AutoCloseable {
       }
       try {
         finish(Objects.requireNonNull(work.call(), "a branch returned null"), null);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        finish(null, e);
       } catch (Throwable thrown) {
         finish(null, thrown);
       }
@@ -270,9 +279,11 @@ public final class FanOut implements AutoCloseable {
         result = value;
         failure = thrown;
         unfinished--;
-        unfinishedRequired -= role == Role.REQUIRED ? 1 : 0;
+        unfinishedNeeded -= role == Role.OPTIONAL ? 0 : 1;
         decisive = decides ? this : null;
-        lock.notifyAll();
+        if (joining && unfinished == 0) {
+          settled.countDown();
+        }
       }
       if (decides) {
         scope.close();

@@ -17,7 +17,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** A hop inside a process: a cancellable Context with a budget of its own. Thread-safe. */
@@ -29,7 +29,10 @@ public final class OpenScope {
   /** The verdict on a scope that had too little from the start. */
   private final @Nullable Verdict refusal;
 
-  private final AtomicBoolean closed = new AtomicBoolean();
+  /** How the scope stood when it was closed. Time that passes later does not change that. */
+  private final AtomicReference<@Nullable Ending> closed = new AtomicReference<>();
+
+  private record Ending(Status.Code code, @Nullable Verdict verdict) {}
 
   /**
    * Opens a scope under {@code parent}. One that is only observed keeps the parent's deadline and
@@ -116,12 +119,19 @@ public final class OpenScope {
     return context.isCancelled() || Nanos.until(frame.deadline()) <= 0;
   }
 
+  /** Returns whether the scope was cancelled from outside, with time to spare. */
+  public boolean isAbandoned() {
+    return ending().code == Status.Code.CANCELLED;
+  }
+
   /** Returns the error for work that the scope's end has stopped. */
   public StatusRuntimeException failure() {
-    Verdict verdict = verdict();
+    Ending ending = ending();
+    Verdict verdict = ending.verdict;
     if (verdict == null) {
       return Status.CANCELLED
-          .withDescription("the caller has left")
+          .withDescription(
+              ending.code == Status.Code.OK ? "the scope has been closed" : "the caller has left")
           .withCause(context.cancellationCause())
           .asRuntimeException();
     }
@@ -131,23 +141,33 @@ public final class OpenScope {
     return failure;
   }
 
-  /** Cancels what still runs in the scope, and reports it. Only the first call counts. */
+  /**
+   * Cancels what still runs in the scope, and reports it once. The Context is cancelled by the time
+   * that any call returns.
+   */
   public void close() {
-    if (closed.getAndSet(true)) {
-      return;
-    }
+    Ending now = ending();
+    boolean first = closed.compareAndSet(null, now);
     Hop hop = frame.hop();
-    Allowance allowance = frame.allowance();
-    if (hop != null) {
-      Verdict verdict = verdict();
-      boolean ranOut = verdict != null && (enforced || isOver());
-      Status.Code code =
-          ranOut
-              ? Status.Code.DEADLINE_EXCEEDED
-              : context.isCancelled() ? Status.Code.CANCELLED : Status.Code.OK;
-      allowance.service().events().ended(hop, code, allowance.spent(), 0, 0, verdict);
+    if (first && hop != null) {
+      Allowance allowance = frame.allowance();
+      allowance.service().events().ended(hop, now.code, allowance.spent(), 0, 0, now.verdict);
     }
     context.cancel(null);
+  }
+
+  private Ending ending() {
+    Ending settled = closed.get();
+    if (settled != null) {
+      return settled;
+    }
+    Verdict verdict = verdict();
+    boolean ranOut = verdict != null && (enforced || isOver());
+    Status.Code code =
+        ranOut
+            ? Status.Code.DEADLINE_EXCEEDED
+            : context.isCancelled() ? Status.Code.CANCELLED : Status.Code.OK;
+    return new Ending(code, verdict);
   }
 
   private @Nullable Verdict verdict() {
