@@ -67,8 +67,7 @@ public final class BudgetDataSource implements DataSource {
 
   /** JDBC has no timeout for one wait, but pools give up when the thread is interrupted. */
   private Connection borrow(Watch.Work<Connection> wait) throws SQLException {
-    try (Interruption interruption = new Interruption();
-        Watch watch = Watch.open(POOL_WAIT, policy, interruption)) {
+    try (Watch watch = Watch.open(POOL_WAIT, policy, new Interruption())) {
       Connection borrowed = watch == null ? wait.run() : watch.run(wait);
       return new ConnectionProxy(Objects.requireNonNull(borrowed, "connection"), policy).proxy();
     }

@@ -44,8 +44,7 @@ final class ConnectionProxy extends JdbcProxy<Connection> {
 
   /** Opens a watch that cancels {@code statement}. Returns null outside a budget. */
   @Nullable Watch watch(Statement statement, HopPolicy limits) throws SQLException {
-    Watch watch =
-        Watch.open(BudgetDataSource.QUERY, limits, () -> Drivers.cancel(target, statement));
+    Watch watch = Watch.open(BudgetDataSource.QUERY, limits, new Cancellation(target, statement));
     if (watch != null) {
       watches.add(watch);
     }

@@ -1,10 +1,10 @@
 package io.deadlinebudget.jdbc;
 
 /**
- * Ends a pool wait by interrupting the thread that made this object. That thread closes it after
- * the last {@link #stop}, to take the interrupt back. One that someone else sent first stays.
+ * Ends a pool wait by interrupting the thread that made this object. Afterwards it takes the
+ * interrupt back, unless someone else had sent one first.
  */
-final class Interruption implements Watch.Stopper, AutoCloseable {
+final class Interruption implements Watch.Stopper {
   private final Thread waiter = Thread.currentThread();
   private final boolean interruptedBefore = waiter.isInterrupted();
   private volatile boolean sent;
@@ -18,7 +18,7 @@ final class Interruption implements Watch.Stopper, AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public void cleanUp() {
     if (sent) {
       Thread.interrupted();
     }

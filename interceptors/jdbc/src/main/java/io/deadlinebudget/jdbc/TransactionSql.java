@@ -24,7 +24,7 @@ final class TransactionSql {
       if (sql.startsWith("--", at)) {
         at = after(sql, "\n", at);
       } else if (sql.startsWith("/*", at)) {
-        at = after(sql, "*/", at + 2);
+        at = afterComment(sql, at);
       } else if (next == ';' || Character.isWhitespace(next)) {
         atStart |= next == ';';
         at++;
@@ -44,13 +44,35 @@ final class TransactionSql {
     if (first == '\'' || first == '"') {
       return after(sql, String.valueOf(first), at + 1);
     }
-    if (first == '$' && (at == 0 || !Character.isJavaIdentifierPart(sql.charAt(at - 1)))) {
+    if (at > 0 && Character.isJavaIdentifierPart(sql.charAt(at - 1))) {
+      return at + 1;
+    }
+    if (sql.regionMatches(true, at, "E'", 0, 2)) {
+      int end = at + 2;
+      while (end < sql.length() && sql.charAt(end) != '\'') {
+        end += sql.charAt(end) == '\\' ? 2 : 1;
+      }
+      return end + 1;
+    }
+    if (first == '$') {
       Matcher quote = DOLLAR_QUOTE.matcher(sql).region(at, sql.length());
       if (quote.lookingAt()) {
         return after(sql, quote.group(), quote.end());
       }
     }
     return at + 1;
+  }
+
+  /** Comments nest, as in standard SQL. */
+  private static int afterComment(String sql, int start) {
+    int depth = 1;
+    int at = start + 2;
+    while (depth > 0 && at < sql.length()) {
+      int step = sql.startsWith("/*", at) ? 1 : sql.startsWith("*/", at) ? -1 : 0;
+      depth += step;
+      at += step == 0 ? 1 : 2;
+    }
+    return at;
   }
 
   private static int after(String sql, String closing, int from) {

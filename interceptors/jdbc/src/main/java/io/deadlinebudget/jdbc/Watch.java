@@ -33,9 +33,13 @@ final class Watch implements AutoCloseable {
     @Nullable T run() throws SQLException;
   }
 
-  /** Makes the work fail soon. It may block, and is called again while the work goes on. */
+  /** A way to end blocking work from another thread. */
   interface Stopper {
+    /** Makes the work fail soon. It may block, and is called again while the work goes on. */
     void stop() throws SQLException;
+
+    /** Removes what the stops have left behind. Called on the work's thread, after the last. */
+    void cleanUp() throws SQLException;
   }
 
   private static final Logger logger = Logger.getLogger(Watch.class.getName());
@@ -102,6 +106,7 @@ final class Watch implements AutoCloseable {
       }
     } finally {
       end();
+      cleanUpIfStopped();
     }
     if (!wasStopped()) {
       throw thrown;
@@ -136,6 +141,16 @@ final class Watch implements AutoCloseable {
       }
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void cleanUpIfStopped() {
+    try {
+      if (wasStopped()) {
+        stopper.cleanUp();
+      }
+    } catch (SQLException e) {
+      logger.log(Level.FINE, "The connection was closed along with its statement", e);
     }
   }
 

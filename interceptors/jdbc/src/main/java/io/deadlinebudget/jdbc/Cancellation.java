@@ -7,15 +7,14 @@ import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /** Cancels a statement in the way that its driver needs. */
-final class Drivers {
-  private Drivers() {}
-
+record Cancellation(Connection connection, Statement statement) implements Watch.Stopper {
   /**
    * The PostgreSQL driver's {@code Statement.cancel} acts once for each execution, even if the
    * server had not begun it, and not at all while a cursor fetches. Its connection always cancels.
    */
-  static void cancel(Connection connection, Statement statement) throws SQLException {
-    Method cancelQuery = postgresCancel(connection);
+  @Override
+  public void stop() throws SQLException {
+    Method cancelQuery = postgresCancel();
     if (cancelQuery != null && connection.isWrapperFor(cancelQuery.getDeclaringClass())) {
       JdbcProxy.call(connection.unwrap(cancelQuery.getDeclaringClass()), cancelQuery);
     } else {
@@ -23,7 +22,18 @@ final class Drivers {
     }
   }
 
-  private static @Nullable Method postgresCancel(Connection connection) {
+  /**
+   * H2 marks the parsed command, and keeps a mark that came too late in the session's cache, where
+   * it would fail the next run of that SQL. Setting the schema empties the cache.
+   */
+  @Override
+  public void cleanUp() throws SQLException {
+    if ("H2".equals(connection.getMetaData().getDatabaseProductName())) {
+      connection.setSchema(connection.getSchema());
+    }
+  }
+
+  private @Nullable Method postgresCancel() {
     try {
       ClassLoader loader = connection.getClass().getClassLoader();
       return Class.forName("org.postgresql.PGConnection", false, loader).getMethod("cancelQuery");
