@@ -156,7 +156,15 @@ public final class FanOut implements AutoCloseable {
     synchronized (lock) {
       ended = true;
     }
-    scope.close();
+    closeScope();
+  }
+
+  private void closeScope() {
+    Throwable failure;
+    synchronized (lock) {
+      failure = decisive == null ? null : decisive.failure;
+    }
+    scope.close(failure);
   }
 
   private <T> Branch<T> add(Role role, Callable<T> work) {
@@ -286,7 +294,7 @@ public final class FanOut implements AutoCloseable {
         }
       }
       if (decides) {
-        scope.close();
+        closeScope();
       }
     }
   }

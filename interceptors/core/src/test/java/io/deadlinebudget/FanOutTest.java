@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.Recorder;
@@ -147,6 +148,9 @@ class FanOutTest {
           cancelled.acquireUninterruptibly(2);
           assertThat(Context.current().isCancelled()).isFalse();
         });
+
+    assertThat(rig.heard.awaitEnded(Hop.Kind.SCOPE, 1).get(0).outcome().code())
+        .isEqualTo(Status.Code.NOT_FOUND);
   }
 
   @Test

@@ -41,7 +41,8 @@ public final class Scenarios {
   static final Case BELOW_CAPACITY =
       new Case(
           "0.8x", standard(0.8).lasting(1, 3), List.of(ADAPTIVE, TOLD), List.of(NETFLIX, STOCK));
-  static final Case AT_CAPACITY = new Case("1x", standard(1).lasting(2, 3), LIMITERS, List.of(STOCK));
+  static final Case AT_CAPACITY =
+      new Case("1x", standard(1).lasting(2, 3), LIMITERS, List.of(STOCK));
   public static final Case TWICE = new Case("2x", standard(2), LIMITERS, List.of(STOCK));
   static final Case FOUR_TIMES = new Case("4x", standard(4), LIMITERS, List.of(STOCK));
   static final Case SHORT_DEADLINE =

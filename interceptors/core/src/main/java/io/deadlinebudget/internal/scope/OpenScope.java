@@ -146,12 +146,21 @@ public final class OpenScope {
    * that any call returns.
    */
   public void close() {
+    close(null);
+  }
+
+  /** Closes a scope whose work may have failed, and then reports that failure's code. */
+  public void close(@Nullable Throwable failure) {
     Ending now = ending();
     boolean first = closed.compareAndSet(null, now);
     Hop hop = frame.hop();
     if (first && hop != null) {
       Allowance allowance = frame.allowance();
-      allowance.service().events().ended(hop, now.code, allowance.spent(), 0, 0, now.verdict);
+      Status.Code code =
+          failure != null && now.code == Status.Code.OK
+              ? Status.fromThrowable(failure).getCode()
+              : now.code;
+      allowance.service().events().ended(hop, code, allowance.spent(), 0, 0, now.verdict);
     }
     context.cancel(null);
   }
