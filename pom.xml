@@ -141,8 +141,9 @@
           <version>3.11.0</version>
           <configuration>
             <java>
-              <!-- Spotless picks the google-java-format release that runs on this JDK. -->
-              <googleJavaFormat/>
+              <googleJavaFormat>
+                <version>${formatter.version}</version>
+              </googleJavaFormat>
             </java>
           </configuration>
         </plugin>
@@ -205,6 +206,32 @@
                   <compilerArgs combine.children="append">
                     <arg>${errorprone} -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
                   </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!--
+            These two formatter releases agree, and neither runs on every JDK. A JDK profile
+            cannot choose between them, since it would switch this default profile off.
+          -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>regex-properties</goal>
+                </goals>
+                <configuration>
+                  <regexPropertySettings>
+                    <regexPropertySetting>
+                      <name>formatter.version</name>
+                      <value>${java.specification.version} 1.28.0 1.30.0</value>
+                      <regex>^(?:1[789]|20) (\S+) \S+$|^\d+ \S+ (\S+)$</regex>
+                      <replacement>$1$2</replacement>
+                    </regexPropertySetting>
+                  </regexPropertySettings>
                 </configuration>
               </execution>
             </executions>
