@@ -193,6 +193,10 @@ final class Mayhem {
       Tally.awaitZero(kind.name(), () -> tally.level(kind));
     }
     assertThat(checked.violations).isEmpty();
+  }
+
+  /** Holds while channels stay open. A transport that is torn down may end a call with any code. */
+  void assertOnlyScriptedEndings() {
     assertThat(checked.endings.keySet())
         .isSubsetOf(Code.OK, Code.UNAVAILABLE, Code.CANCELLED, Code.DEADLINE_EXCEEDED);
   }

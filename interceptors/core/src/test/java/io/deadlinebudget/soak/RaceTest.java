@@ -26,6 +26,7 @@ class RaceTest {
     mayhem.play(8_000, 12, seed -> mayhem.call(channel, seed));
 
     mayhem.assertNothingIsLeft();
+    mayhem.assertOnlyScriptedEndings();
     assertThat(mayhem.checked.endings).containsKeys(Code.OK, Code.CANCELLED);
     assertThat(mayhem.tally.retries.sum()).isPositive();
     assertThat(mayhem.tally.hedges.sum()).isPositive();

@@ -45,6 +45,7 @@ class SoakTest {
     mayhem.play(CALLS, CALLERS, seed -> mayhem.call(channel, seed));
 
     mayhem.assertNothingIsLeft();
+    mayhem.assertOnlyScriptedEndings();
     long heapAfter = usedHeap();
     assertThat(heapAfter - heapBefore).isLessThan(16 * MIB);
     assertThat(mayhem.tally.verdicts).containsKey(Limit.EXPLICIT);
