@@ -20,14 +20,22 @@ public record Limits(long cap, long defaultTimeout, long minimum, boolean named)
 
   /** Carves an inbound call's budget from what its caller allows. */
   public Grant inbound(long received) {
-    return outbound(new Grant(received, Limit.INHERITED), Nanos.NONE, Nanos.NONE);
+    return bounded(received, Limit.INHERITED);
   }
 
   /** Carves an outbound call's budget. The reserve is already taken from {@code spendable}. */
   public Grant outbound(Grant spendable, long explicit, long configTimeout) {
-    Grant asked = spendable.atMost(explicit, Limit.EXPLICIT).atMost(configTimeout, Limit.CAP);
-    Grant given = asked.nanos == Nanos.NONE ? new Grant(defaultTimeout, Limit.DEFAULT) : asked;
-    return given.atMost(cap, Limit.CAP);
+    long asked = Math.min(spendable.nanos, Math.min(explicit, configTimeout));
+    return bounded(
+        asked,
+        asked == spendable.nanos ? spendable.limit : asked == explicit ? Limit.EXPLICIT : Limit.CAP);
+  }
+
+  /** Applies the default timeout and the cap. With only one {@code new}, the JIT can elide it. */
+  private Grant bounded(long asked, Limit limit) {
+    long given = asked == Nanos.NONE ? defaultTimeout : asked;
+    Limit blamed = cap < given ? Limit.CAP : asked == Nanos.NONE ? Limit.DEFAULT : limit;
+    return new Grant(Math.min(given, cap), blamed);
   }
 
   /** Returns whether work with this much left is worth starting. */
