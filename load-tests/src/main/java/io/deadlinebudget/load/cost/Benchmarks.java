@@ -3,8 +3,10 @@ package io.deadlinebudget.load.cost;
 import io.deadlinebudget.load.cost.Costs.Fork;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -46,24 +48,30 @@ public final class Benchmarks {
       }
     }
 
-    progress.accept("Throughput on Netty");
-    List<Double> plain = new ArrayList<>();
-    List<Double> deadlines = new ArrayList<>();
-    ChainedOptionsBuilder netty =
-        options(NettyBenchmark.class).warmupIterations(60).measurementIterations(120);
-    for (IterationResult iteration : iterations(netty)) {
-      double callsPerSecond = 1e9 / iteration.getPrimaryResult().getScore();
-      (plain.size() == deadlines.size() ? plain : deadlines).add(callsPerSecond);
+    Map<Duel, Turns> duels = new EnumMap<>(Duel.class);
+    for (Duel duel : Duel.values()) {
+      progress.accept(duel.title());
+      duels.put(duel, turns(duel));
     }
 
     progress.accept("Waits for locks");
     int callsEach = 50_000;
     return new Costs(
         forks,
-        plain,
-        deadlines,
+        duels,
         Math.toIntExact(LockWaits.count(Stack.DEADLINES_AND_RETRIES, callsEach)),
         Math.toIntExact(LockWaits.count(Stack.ADMISSION, callsEach)));
+  }
+
+  private static Turns turns(Duel duel) throws RunnerException {
+    int rounds = duel == Duel.NETTY ? 60 : 30;
+    ChainedOptionsBuilder options =
+        options(DuelBenchmark.class)
+            .param("duel", duel.name())
+            .warmupIterations(Turns.IN_A_ROUND * rounds / 3)
+            .measurementIterations(Turns.IN_A_ROUND * rounds);
+    return Turns.of(
+        iterations(options).stream().map(i -> 1e9 / i.getPrimaryResult().getScore()).toList());
   }
 
   private static Fork fork(

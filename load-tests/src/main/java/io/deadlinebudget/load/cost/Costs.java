@@ -1,21 +1,17 @@
 package io.deadlinebudget.load.cost;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
 
 /**
  * What the benchmarks measured.
  *
- * @param plainOnNetty calls a second in each iteration, paired with {@code deadlinesOnNetty}
  * @param lockWaitsWithAdmission shows that the count does see a shared lock where there is one
  */
 public record Costs(
-    List<Fork> forks,
-    List<Double> plainOnNetty,
-    List<Double> deadlinesOnNetty,
-    int lockWaits,
-    int lockWaitsWithAdmission) {
+    List<Fork> forks, Map<Duel, Turns> duels, int lockWaits, int lockWaitsWithAdmission) {
 
   /** The scale of a fork that makes one call at a time. */
   public static final int SINGLE = 0;
@@ -37,11 +33,10 @@ public record Costs(
     return median(stack, SINGLE, Fork::nanos);
   }
 
-  /** Returns the median, over neighbouring iterations, of the interceptors' share of plain. */
-  public double nettyRatio() {
-    return Samples.median(
-        IntStream.range(0, plainOnNetty.size())
-            .mapToDouble(i -> deadlinesOnNetty.get(i) / plainOnNetty.get(i)));
+  /** Returns the library's throughput as a share of its peer's. */
+  public double ratio(Duel duel) {
+    Turns turns = Objects.requireNonNull(duels.get(duel));
+    return turns.overPeer(turns.ours());
   }
 
   public double bytesGrowth() {

@@ -16,6 +16,9 @@ import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.ServerCalls.UnaryMethod;
 import java.io.IOException;
@@ -71,11 +74,19 @@ final class Link implements AutoCloseable {
         handler);
   }
 
-  static Link netty(Stack stack) throws IOException {
+  static Link netty(Stack stack, EventLoopGroup serverLoop, EventLoopGroup clientLoop)
+      throws IOException {
     return new Link(
         stack,
-        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)),
-        server -> NettyChannelBuilder.forAddress(server.getListenSockets().get(0)).usePlaintext(),
+        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+            .channelType(NioServerSocketChannel.class)
+            .bossEventLoopGroup(serverLoop)
+            .workerEventLoopGroup(serverLoop),
+        server ->
+            NettyChannelBuilder.forAddress(server.getListenSockets().get(0))
+                .channelType(NioSocketChannel.class)
+                .eventLoopGroup(clientLoop)
+                .usePlaintext(),
         1,
         1,
         ECHO);

@@ -4,8 +4,10 @@ import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.cost.Costs;
 import io.deadlinebudget.load.cost.Costs.Fork;
+import io.deadlinebudget.load.cost.Duel;
 import io.deadlinebudget.load.cost.Samples;
 import io.deadlinebudget.load.cost.Stack;
+import io.deadlinebudget.load.cost.Turns;
 import io.deadlinebudget.load.scenario.Check;
 import io.deadlinebudget.load.scenario.PeerWins;
 import io.deadlinebudget.load.scenario.Results;
@@ -14,6 +16,7 @@ import io.deadlinebudget.load.scenario.Scenario.Case;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 
 /** Lays the results out in tables. */
 final class Tables {
@@ -87,12 +90,8 @@ final class Tables {
     return List.of(
         new Table("Cost of an in-process call", List.of("Stack", "Bytes", "Added", "ns"), calls),
         new Table("Cost at scale", List.of("Stack", "Scale", "Bytes", "ns"), scales),
-        new Table(
-            "Throughput on Netty",
-            List.of("Stack", "Calls a second"),
-            List.of(
-                List.of(Stack.PLAIN.title(), median(costs.plainOnNetty())),
-                List.of(Stack.DEADLINES.title(), median(costs.deadlinesOnNetty())))),
+        of(Duel.NETTY, costs),
+        of(Duel.RETRIES, costs),
         new Table(
             "Waits for a lock of the library",
             List.of("Stack", "Waits"),
@@ -101,8 +100,22 @@ final class Tables {
                 List.of(Stack.ADMISSION.title(), whole(costs.lockWaitsWithAdmission())))));
   }
 
-  private static String median(List<Double> values) {
-    return whole(Samples.median(values.stream().mapToDouble(value -> value)));
+  private static Table of(Duel duel, Costs costs) {
+    Turns turns = Objects.requireNonNull(costs.duels().get(duel));
+    return new Table(
+        duel.title(),
+        List.of("Stack", "Calls a second", "Over the first"),
+        List.of(
+            row(duel.peer().title(), turns, turns.peer()),
+            row(duel.ours().title(), turns, turns.ours()),
+            row(duel.peer().title() + ", as a control", turns, turns.control())));
+  }
+
+  private static List<String> row(String title, Turns turns, List<Double> side) {
+    return List.of(
+        title,
+        whole(Samples.median(side.stream().mapToDouble(value -> value))),
+        String.format(Locale.ROOT, "%.3f", turns.overPeer(side)));
   }
 
   private static String whole(double value) {

@@ -22,6 +22,7 @@ import io.deadlinebudget.load.chain.Metric;
 import io.deadlinebudget.load.contender.Library;
 import io.deadlinebudget.load.contender.Peers;
 import io.deadlinebudget.load.cost.Costs;
+import io.deadlinebudget.load.cost.Duel;
 import io.deadlinebudget.load.cost.Stack;
 import io.deadlinebudget.load.scenario.Check.Side;
 import io.deadlinebudget.load.scenario.Scenario.Case;
@@ -56,13 +57,13 @@ public final class Targets {
     String scale = "Ten times the calls in flight, methods and channels";
     String bytes = "%.0f B";
     double nativeAdds = costs.addedBytes(Stack.NATIVE_RETRY);
-    double slower = costs.nanos(Stack.RETRY_WRAPPER) / costs.nanos(Stack.NATIVE_RETRY);
+    double slower = 1 / costs.ratio(Duel.RETRIES);
     return List.of(
         new Check(deadlines, "Bytes added", costs.addedBytes(Stack.DEADLINES), AT_MOST, 500, bytes),
         new Check(
             deadlines,
             "Throughput on Netty over plain",
-            costs.nettyRatio(),
+            costs.ratio(Duel.NETTY),
             AT_LEAST,
             0.95,
             "%.3f"),
