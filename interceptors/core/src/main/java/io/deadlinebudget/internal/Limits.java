@@ -28,7 +28,9 @@ public record Limits(long cap, long defaultTimeout, long minimum, boolean named)
     long asked = Math.min(spendable.nanos, Math.min(explicit, configTimeout));
     return bounded(
         asked,
-        asked == spendable.nanos ? spendable.limit : asked == explicit ? Limit.EXPLICIT : Limit.CAP);
+        asked == spendable.nanos
+            ? spendable.limit
+            : asked == explicit ? Limit.EXPLICIT : Limit.CAP);
   }
 
   /** Applies the default timeout and the cap. With only one {@code new}, the JIT can elide it. */
