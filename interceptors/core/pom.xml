@@ -87,7 +87,7 @@
               <!-- The testing module depends on this one, so its clock is borrowed as source. -->
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
-                <root>${project.basedir}/../testing/src/main/java/io/deadlinebudget/testing/time</root>
+                <root>${project.basedir}/../testing/src/main/java/io/deadlinebudget/testing/internal</root>
               </compileSourceRoots>
             </configuration>
           </execution>

@@ -2,7 +2,7 @@ package io.deadlinebudget.testing;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.deadlinebudget.testing.time.VirtualTime;
+import io.deadlinebudget.testing.internal.VirtualTime;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -17,6 +17,9 @@ import org.junit.jupiter.api.function.Executable;
  * JUnit's thread calls {@link #run} and {@link #stop}; any thread may call the rest.
  */
 final class Driver {
+  /** A channel to a service that is not there sets reconnect timers for ever. */
+  private static final Duration LONGEST_TEST = Duration.ofDays(7);
+
   private final VirtualTime time = new VirtualTime();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
   private final Workers workers = new Workers(this::fail);
@@ -100,6 +103,11 @@ final class Driver {
           report(
               "the chain is stuck: every thread waits and no timer is set. Give the call a"
                   + " deadline, and run all work on chain.executor()"));
+    }
+    if (time.elapsed().compareTo(LONGEST_TEST) > 0) {
+      throw new AssertionError(
+          report(
+              "the chain is stuck: a test may last a week. Give the call a deadline, and serve its target"));
     }
     workers.execute(time::runNextTimer);
   }

@@ -1,6 +1,6 @@
 package io.deadlinebudget.testing;
 
-import io.deadlinebudget.testing.time.VirtualTime;
+import io.deadlinebudget.testing.internal.VirtualTime;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
@@ -9,8 +9,10 @@ import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
@@ -58,6 +60,14 @@ final class InProcess {
     ManagedChannel channel = builder.intercept(guard).build();
     channels.add(channel);
     return channel;
+  }
+
+  /** Ends the backoff of channels whose server has come, and lets them connect. */
+  void reconnect(List<ManagedChannel> waiting) {
+    waiting.forEach(ManagedChannel::resetConnectBackoff);
+    if (!waiting.isEmpty() && driver.ownsCurrentThread()) {
+      driver.sleep(Duration.ZERO, new CountDownLatch(1));
+    }
   }
 
   void shutDown() {

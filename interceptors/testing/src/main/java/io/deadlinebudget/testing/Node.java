@@ -1,6 +1,7 @@
 package io.deadlinebudget.testing;
 
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.grpc.BindableService;
 import io.grpc.ManagedChannel;
@@ -10,6 +11,7 @@ import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ public final class Node {
   private final @Nullable DeadlineBudgets budgets;
   private final InProcess transport;
   private final FaultInjector faults;
+  private final List<ManagedChannel> inbound = new CopyOnWriteArrayList<>();
   private volatile @Nullable Server server;
 
   Node(String name, @Nullable DeadlineBudgets budgets, InProcess transport, FaultInjector faults) {
@@ -39,6 +42,7 @@ public final class Node {
       throw new IllegalStateException(name + " is serving already: pass all services at once");
     }
     server = transport.start(name, builder -> setUp(builder, services));
+    transport.reconnect(inbound);
     return this;
   }
 
@@ -59,13 +63,26 @@ public final class Node {
    * @throws IllegalStateException if this is a stock service
    */
   public ManagedChannel channelTo(Node target, ServiceConfig config) {
-    DeadlineBudgets own = budgets();
-    return target.open(builder -> own.configure(builder, config));
+    return channelTo(target, RetrySettings.of(config), builder -> {});
   }
 
   /**
-   * Returns a new channel for this service's calls to {@code target}. {@code setup} may add
-   * interceptors or gRPC's own retries, and must leave the executors as they are.
+   * Returns a new channel for this service's calls to {@code target}, with those retry settings.
+   * Interceptors that {@code setup} adds run for each attempt. It must leave the executors as they
+   * are.
+   *
+   * @throws IllegalStateException if this is a stock service
+   */
+  public ManagedChannel channelTo(
+      Node target, RetrySettings retries, Consumer<ManagedChannelBuilder<?>> setup) {
+    DeadlineBudgets own = budgets();
+    return target.open(setup.andThen(builder -> own.configure(builder, retries)));
+  }
+
+  /**
+   * Returns a new channel for this service's calls to {@code target}. {@code setup} may add gRPC's
+   * own retries, or interceptors, which run beneath the budget. It must leave the executors as they
+   * are.
    */
   public ManagedChannel channelTo(Node target, Consumer<ManagedChannelBuilder<?>> setup) {
     return target.open(budgets == null ? setup : setup.andThen(budgets::configure));
@@ -128,6 +145,7 @@ public final class Node {
 
   private ManagedChannel open(Consumer<ManagedChannelBuilder<?>> setup) {
     ManagedChannel channel = transport.open(name, setup);
+    inbound.add(channel);
     // Once connected, a channel's first call takes the same path as later ones.
     channel.getState(server != null);
     return channel;

@@ -14,12 +14,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
+import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.testing.waterfall.Row;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
 import io.grpc.Deadline;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
@@ -29,6 +32,7 @@ import io.grpc.stub.ServerCalls;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -56,6 +60,39 @@ class ChainTest {
         .hasMessageStartingWith("DEADLINE_EXCEEDED");
     assertThat(chain.elapsed()).isEqualTo(ofSeconds(2).plusNanos(999));
     assertThat(chain.waterfall().inbound("store").code()).isEqualTo(Status.Code.DEADLINE_EXCEEDED);
+  }
+
+  @Test
+  void aChannelThatHasFailedWorksAsSoonAsItsTargetServes() {
+    Node late = chain.service("late");
+    Channel channel = late.channel();
+    assertThatThrownBy(() -> call(channel, QUERY)).hasMessageStartingWith("UNAVAILABLE");
+    late.serve(Shop.store());
+    assertThat(call(channel, QUERY)).isEqualTo("row");
+    assertThat(chain.elapsed()).isZero();
+  }
+
+  @Test
+  void aChannelTakesRetrySettingsAndAnInterceptorForEachAttempt() {
+    store.inject(Fault.fail(Status.UNAVAILABLE).times(2));
+    AtomicInteger attempts = new AtomicInteger();
+    ClientInterceptor counter =
+        new ClientInterceptor() {
+          @Override
+          public <Q, A> ClientCall<Q, A> interceptCall(
+              MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
+            attempts.incrementAndGet();
+            return next.newCall(method, options);
+          }
+        };
+    Channel channel =
+        chain
+            .service("orders")
+            .channelTo(
+                store, RetrySettings.of(THREE_ATTEMPTS), builder -> builder.intercept(counter));
+    assertThat(call(channel, QUERY)).isEqualTo("row");
+    assertThat(attempts).hasValue(3);
+    assertThat(chain.waterfall().outbound("orders").children()).hasSize(3);
   }
 
   @Test

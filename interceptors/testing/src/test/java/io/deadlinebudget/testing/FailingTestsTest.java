@@ -11,9 +11,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Deadline;
 import io.grpc.ManagedChannel;
+import io.grpc.stub.ClientCalls;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.Proxy;
@@ -35,6 +37,14 @@ class FailingTestsTest {
         .hasMessageContaining("every thread waits and no timer is set")
         .hasMessageContaining("blockingUnaryCall")
         .hasMessageContaining("FaultInjector");
+  }
+
+  @Test
+  void aCallThatWaitsForAServiceThatNeverComesFailsTheTest() throws Exception {
+    Channel absent = chain.service("store").channel();
+    CallOptions patient = CallOptions.DEFAULT.withWaitForReady();
+    assertThat(runTest(() -> ClientCalls.blockingUnaryCall(absent, QUERY, patient, "")))
+        .hasMessageContaining("a test may last a week");
   }
 
   @Test

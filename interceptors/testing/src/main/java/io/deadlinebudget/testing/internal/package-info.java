@@ -1,5 +1,5 @@
 /** A clock and a scheduler that move only when a test moves them. */
 @NullMarked
-package io.deadlinebudget.testing.time;
+package io.deadlinebudget.testing.internal;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package io.deadlinebudget.testing.time;
+package io.deadlinebudget.testing.internal;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 

@@ -1,4 +1,4 @@
-package io.deadlinebudget.testing.time;
+package io.deadlinebudget.testing.internal;
 
 import io.grpc.Deadline;
 import java.time.Duration;
