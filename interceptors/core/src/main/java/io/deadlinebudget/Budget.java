@@ -9,6 +9,7 @@ import io.grpc.Context;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The time that a request has left, as seen from its handler. It lives in gRPC's {@link Context},
@@ -184,8 +185,16 @@ public final class Budget {
     /** Leaves the scope, and cancels what still runs in it. Only the first call counts. */
     @Override
     public void close() {
+      close(null);
+    }
+
+    /**
+     * Does as {@link #close()}, for work that may have failed. Unless the scope ran out or was
+     * cancelled, listeners get the status code of {@code failure}, which is UNKNOWN if it has none.
+     */
+    public void close(@Nullable Throwable failure) {
       leave();
-      scope.close();
+      scope.close(failure);
     }
   }
 }

@@ -167,7 +167,7 @@ class ScopeRecipesTest {
     Budget.Scope job = budgets.open("nightly-report", ofSeconds(60));
     Executor inJob = job.leave().fixedContextExecutor(executor);
     return CompletableFuture.supplyAsync(() -> store.get("report"), inJob)
-        .whenComplete((report, failure) -> job.close());
+        .whenComplete((report, failure) -> job.close(failure));
   }
 
   @Test

@@ -21,18 +21,22 @@ import javax.sql.DataSource;
  *
  * <p>Work that runs out of time throws {@link SQLTimeoutException}, and work whose caller has left
  * throws {@link SQLNonTransientException}. The cause is the gRPC status, so a handler that lets a
- * timeout escape, however wrapped, answers DEADLINE_EXCEEDED. Its verdict names {@link #POOL_WAIT}
- * or {@link #QUERY}.
+ * timeout escape, however wrapped, answers DEADLINE_EXCEEDED. Its verdict names {@link #POOL_WAIT},
+ * {@link #QUERY} or {@link #FETCH}.
  *
- * <p>Commits and rollbacks are never refused or cut. Outside a budget, and in observe-only mode,
- * nothing is. Thread-safe; use each connection on one thread at a time.
+ * <p>Commits and rollbacks are never refused or cut. Within a service that only observes, nothing
+ * is, nor where there is no deadline and no default timeout. Thread-safe; use each connection on
+ * one thread at a time.
  */
 public final class BudgetDataSource implements DataSource {
   /** The scope name, in verdicts and metrics, of the wait for a connection. */
   public static final String POOL_WAIT = "jdbc/pool-wait";
 
-  /** The scope name, in verdicts and metrics, of a statement or the fetching of its rows. */
+  /** The scope name, in verdicts and metrics, of a statement. */
   public static final String QUERY = "jdbc/query";
+
+  /** The scope name, in verdicts and metrics, of reading rows beyond the first fetch size. */
+  public static final String FETCH = "jdbc/fetch";
 
   private final DataSource pool;
   private final HopPolicy policy;
@@ -49,7 +53,8 @@ public final class BudgetDataSource implements DataSource {
 
   /**
    * Wraps a pool. The policy's cap and minimum hold for each pool wait and each statement within a
-   * budget. If the policy sets a default timeout, work outside any budget gets that too.
+   * budget. If the policy sets a default timeout, work outside any budget gets that too, whatever
+   * the mode: such work belongs to no service.
    */
   public static DataSource wrap(DataSource pool, HopPolicy policy) {
     return new BudgetDataSource(pool, policy);

@@ -43,8 +43,8 @@ final class ConnectionProxy extends JdbcProxy<Connection> {
   }
 
   /** Opens a watch that cancels {@code statement}. Returns null outside a budget. */
-  @Nullable Watch watch(Statement statement, HopPolicy limits) throws SQLException {
-    Watch watch = Watch.open(BudgetDataSource.QUERY, limits, new Cancellation(target, statement));
+  @Nullable Watch watch(String name, Statement statement, HopPolicy limits) throws SQLException {
+    Watch watch = Watch.open(name, limits, new Cancellation(target, statement));
     if (watch != null) {
       watches.add(watch);
     }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class ResultSetProxy extends JdbcProxy<ResultSet> {
   private final @Nullable StatementProxy statement;
   private boolean mayFetch;
+  private long rowsRead;
   private volatile @Nullable Watch watch;
   private @Nullable Context watchedFor;
 
@@ -40,16 +41,22 @@ final class ResultSetProxy extends JdbcProxy<ResultSet> {
   }
 
   private @Nullable Object move(Method method, Object[] arguments) throws SQLException {
-    Watch current = currentWatch();
-    if (current == null) {
-      return forward(method, arguments);
-    }
-    Object moved = current.run(() -> forward(method, arguments));
-    if (method.getName().equals("next") && Boolean.FALSE.equals(moved)) {
+    boolean next = method.getName().equals("next");
+    Watch current = next && isInFirstBatch() ? null : currentWatch();
+    Object moved =
+        current == null
+            ? forward(method, arguments)
+            : current.run(() -> forward(method, arguments));
+    if (next && Boolean.FALSE.equals(moved)) {
       mayFetch = false;
       stopFetching();
     }
     return moved;
+  }
+
+  /** Those rows came with the statement, and may be the only word of a write that it has made. */
+  private boolean isInFirstBatch() throws SQLException {
+    return mayFetch && watch == null && rowsRead++ < target.getFetchSize();
   }
 
   private @Nullable Watch currentWatch() throws SQLException {
@@ -60,7 +67,9 @@ final class ResultSetProxy extends JdbcProxy<ResultSet> {
     if (watch == null || !context.equals(watchedFor)) {
       stopFetching();
       if (target.getFetchSize() != 0) {
-        watch = statement.connection.watch(statement.target, HopPolicy.defaults());
+        watch =
+            statement.connection.watch(
+                BudgetDataSource.FETCH, statement.target, HopPolicy.defaults());
         watchedFor = context;
       }
     }

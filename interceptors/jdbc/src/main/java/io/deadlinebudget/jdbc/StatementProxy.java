@@ -63,7 +63,7 @@ final class StatementProxy extends JdbcProxy<Statement> {
   }
 
   private @Nullable Object watched(Method method, Object[] arguments) throws SQLException {
-    Watch watch = connection.watch(target, connection.policy);
+    Watch watch = connection.watch(BudgetDataSource.QUERY, target, connection.policy);
     if (watch == null) {
       return forward(method, arguments);
     }

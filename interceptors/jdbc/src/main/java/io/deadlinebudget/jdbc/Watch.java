@@ -62,6 +62,7 @@ final class Watch implements AutoCloseable {
   private boolean running;
   private boolean stopping;
   private boolean stopped;
+  private volatile @Nullable SQLException lastFailure;
 
   private Watch(Budget.Scope scope, Stopper stopper) {
     this.scope = scope;
@@ -103,6 +104,7 @@ final class Watch implements AutoCloseable {
         return work.run();
       } catch (SQLException e) {
         thrown = e;
+        lastFailure = e;
       }
     } finally {
       end();
@@ -119,7 +121,7 @@ final class Watch implements AutoCloseable {
   @Override
   public void close() {
     end();
-    scope.close();
+    scope.close(lastFailure);
   }
 
   private void begin() {

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.zaxxer.hikari.HikariDataSource;
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.policy.HopPolicy;
@@ -184,6 +185,39 @@ class PostgresTest {
   }
 
   @Test
+  void theRowsThatAWriteReturnsCanBeReadAfterTheBudgetEnds() throws Exception {
+    List<Integer> returned =
+        requests.within(
+            200,
+            () -> {
+              try (Connection connection = database.getConnection();
+                  Statement statement = connection.createStatement()) {
+                statement.setFetchSize(10);
+                ResultSet rows =
+                    statement.executeQuery("INSERT INTO stock VALUES (7), (8) RETURNING items");
+                requests.advance(200);
+                List<Integer> items = new ArrayList<>();
+                while (rows.next()) {
+                  items.add(rows.getInt(1));
+                }
+                return items;
+              }
+            });
+
+    assertThat(returned).containsExactly(7, 8);
+    assertThat(requests.started).extracting(Hop::method).doesNotContain(BudgetDataSource.FETCH);
+  }
+
+  @Test
+  void aStatementThatFailsIsNotReportedAsASuccess() throws Exception {
+    Requests.failureOf(requests.start(200, () -> Sql.run(database, "SELECT nonsense")));
+
+    assertThat(requests.codes)
+        .containsEntry(BudgetDataSource.POOL_WAIT, Status.Code.OK)
+        .containsEntry(BudgetDataSource.QUERY, Status.Code.UNKNOWN);
+  }
+
+  @Test
   void aCursorIsCancelledWhileItFetches() throws Exception {
     String slowThirdRow = "SELECT pg_sleep(10 * (n / 3)) FROM generate_series(1, 3) n";
     AtomicInteger read = new AtomicInteger();
@@ -207,7 +241,7 @@ class PostgresTest {
 
     requests.advance(200);
 
-    Requests.assertTimedOut(Requests.failureOf(reader), BudgetDataSource.QUERY);
+    Requests.assertTimedOut(Requests.failureOf(reader), BudgetDataSource.FETCH);
     assertThat(requests.ended).containsExactlyInAnyOrderElementsOf(requests.started);
     assertIdleAndReusable();
   }

@@ -243,7 +243,7 @@ class RacesTest {
           return true;
         });
 
-    assertThat(requests.ended).extracting(Hop::method).containsExactly("jdbc/query", "request");
+    assertThat(requests.ended).extracting(Hop::method).containsExactly("jdbc/fetch", "request");
   }
 
   @Test

@@ -35,6 +35,7 @@ final class Requests implements AfterEachCallback {
   final VirtualTime time = new VirtualTime();
   final List<Hop> started = new CopyOnWriteArrayList<>();
   final List<Hop> ended = new CopyOnWriteArrayList<>();
+  final Map<String, Status.Code> codes = new ConcurrentHashMap<>();
   final Context.CancellableContext caller = Context.ROOT.withCancellation();
   final ExecutorService threads = Executors.newCachedThreadPool();
   final DeadlineBudgets budgets =
@@ -52,6 +53,7 @@ final class Requests implements AfterEachCallback {
                 @Override
                 public void onHopEnd(Hop hop, Outcome outcome) {
                   ended.add(hop);
+                  codes.put(hop.method(), outcome.code());
                 }
               })
           .build();
