@@ -14,12 +14,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
  * Puts each hop on the span that was current at its start, and passes every event on to the
- * metrics. A request's own hop becomes attributes. A span may have many hops within it, so each of
- * those becomes an event.
+ * metrics. A request's own hop becomes attributes. A span may have many hops within it, so those
+ * become events, up to a limit.
  *
  * <p>Any thread may call it. A hop can end on another thread, so its span waits in a synchronized
  * map: weak, because a scope may never be closed, and striped, so that calls seldom share a lock.
@@ -27,8 +28,19 @@ import java.util.stream.Stream;
 final class SpanListener implements BudgetListener {
   private static final int STRIPES = 32;
 
-  private final List<Map<Hop, Span>> spans =
-      Stream.generate(() -> Collections.synchronizedMap(new WeakHashMap<Hop, Span>()))
+  /** The SDK keeps the first 128 events of a span, and most of those are the application's. */
+  private static final int MOST_EVENTS = 24;
+
+  /** A span, and the events that the hops of one request have put on it. */
+  private record Traced(Span span, AtomicInteger plainEvents, AtomicInteger verdictEvents) {
+    boolean claimEvent(Outcome outcome) {
+      AtomicInteger events = outcome.verdict().isPresent() ? verdictEvents : plainEvents;
+      return events.getAndUpdate(count -> Math.min(count + 1, MOST_EVENTS)) < MOST_EVENTS;
+    }
+  }
+
+  private final List<Map<Hop, Traced>> spans =
+      Stream.generate(() -> Collections.synchronizedMap(new WeakHashMap<Hop, Traced>()))
           .limit(STRIPES)
           .toList();
   private final Tracer tracer;
@@ -44,7 +56,12 @@ final class SpanListener implements BudgetListener {
     metrics.onHopStart(hop);
     Span span = Span.current();
     if (span.isRecording() || span.getSpanContext().isSampled()) {
-      stripeOf(hop).put(hop, span);
+      Traced traced =
+          hop.parent()
+              .map(parent -> stripeOf(parent).get(parent))
+              .filter(parents -> parents.span().getSpanContext().equals(span.getSpanContext()))
+              .orElseGet(() -> new Traced(span, new AtomicInteger(), new AtomicInteger()));
+      stripeOf(hop).put(hop, traced);
       if (ownsSpan(hop)) {
         span.setAllAttributes(SpanAttributes.ofStart(hop));
       }
@@ -54,13 +71,14 @@ final class SpanListener implements BudgetListener {
   @Override
   public void onHopEnd(Hop hop, Outcome outcome) {
     metrics.onHopEnd(hop, outcome);
-    Span span = stripeOf(hop).remove(hop);
-    if (span == null) {
+    Traced traced = stripeOf(hop).remove(hop);
+    if (traced == null) {
       return;
     }
+    Span span = traced.span();
     if (ownsSpan(hop)) {
       span.setAllAttributes(SpanAttributes.ofEnd(hop, outcome));
-    } else {
+    } else if (traced.claimEvent(outcome)) {
       span.addEvent("deadline_budget.hop", SpanAttributes.ofWhole(hop, outcome));
     }
     // When a caller gives up, gRPC ends the server's span before any interceptor hears of it.
@@ -104,7 +122,7 @@ final class SpanListener implements BudgetListener {
         || (hop.kind() == Hop.Kind.ENTRY && hop.parent().isEmpty());
   }
 
-  private Map<Hop, Span> stripeOf(Hop hop) {
+  private Map<Hop, Traced> stripeOf(Hop hop) {
     // The high bits, since each map places its keys by the low ones.
     return spans.get((System.identityHashCode(hop) >>> 16) % STRIPES);
   }

@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.fixture.Handlers;
@@ -198,6 +199,28 @@ class SpansTest {
         .containsEntry("budget.hop", "entry")
         .containsEntry("budget.granted", 2.0)
         .containsEntry("budget.spent", 0.5);
+  }
+
+  @Test
+  void manyHopsLeaveRoomForAVerdictAndForTheApplicationsEvents() {
+    Span request = openTelemetry.getTracer("http").spanBuilder("GET /orders").startSpan();
+    try (var current = request.makeCurrent();
+        var entry = budgets("gateway").build().open("orders", Duration.ofSeconds(2))) {
+      for (int i = 0; i < 500; i++) {
+        Budget.current().open("row", CAP_50).close();
+      }
+      try (var slow = Budget.current().open("slow", CAP_50)) {
+        rig.advance(50);
+      }
+      request.addEvent("own");
+    }
+    request.end();
+
+    assertThat(span("GET /orders").getEvents())
+        .extracting(
+            event -> byName(event.getAttributes()).getOrDefault("budget.method", event.getName()))
+        .hasSize(24 + 2)
+        .endsWith("row", "slow", "own");
   }
 
   @Test
