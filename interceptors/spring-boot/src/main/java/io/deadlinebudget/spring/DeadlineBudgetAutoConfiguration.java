@@ -4,6 +4,7 @@ import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.micrometer.MicrometerListener;
 import io.grpc.ServerBuilder;
+import io.grpc.ServerInterceptor;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -17,8 +18,11 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.env.Environment;
 import org.springframework.grpc.client.ClientInterceptorsConfigurer;
+import org.springframework.grpc.server.GlobalServerInterceptor;
 import org.springframework.grpc.server.ServerBuilderCustomizer;
 
 /**
@@ -29,7 +33,10 @@ import org.springframework.grpc.server.ServerBuilderCustomizer;
  * <p>Only the name of this class is public API, for ordering and exclusion.
  */
 @AutoConfiguration(
-    beforeName = "org.springframework.boot.grpc.client.autoconfigure.GrpcClientAutoConfiguration",
+    beforeName = {
+      "org.springframework.boot.grpc.client.autoconfigure.GrpcClientAutoConfiguration",
+      "org.springframework.boot.grpc.test.autoconfigure.TestGrpcTransportAutoConfiguration"
+    },
     afterName =
         "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
 @Conditional(EnabledCondition.class)
@@ -52,11 +59,26 @@ public final class DeadlineBudgetAutoConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ServerBuilderCustomizer.class)
   static class Servers {
-    /** A builder's interceptor runs outside all interceptor beans, the exception handlers' too. */
+    /**
+     * A builder's interceptor runs outside all interceptor beans, the exception handlers' too. The
+     * order leaves room on both sides: what a later customizer adds runs outside the budget.
+     */
     @Bean
+    @Order(0)
     <B extends ServerBuilder<B>> ServerBuilderCustomizer<B> deadlineBudgetServerCustomizer(
         DeadlineBudgets budgets) {
       return budgets::configure;
+    }
+
+    /** Boot's test transport skips customizers. Where both apply, the second pass does nothing. */
+    @Bean
+    @ConditionalOnClass(
+        name =
+            "org.springframework.boot.grpc.test.autoconfigure.TestGrpcTransportAutoConfiguration")
+    @GlobalServerInterceptor
+    @Order(Ordered.HIGHEST_PRECEDENCE)
+    ServerInterceptor deadlineBudgetTestInterceptor(DeadlineBudgets budgets) {
+      return budgets.serverInterceptor();
     }
   }
 

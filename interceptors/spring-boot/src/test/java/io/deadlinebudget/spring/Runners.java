@@ -32,7 +32,9 @@ final class Runners {
 
   private static ClassLoader without(String side) {
     return new FilteredClassLoader(
-        "org.springframework.grpc." + side, "org.springframework.boot.grpc." + side);
+        "org.springframework.grpc." + side,
+        "org.springframework.boot.grpc." + side,
+        "org.springframework.boot.grpc.test");
   }
 
   private static ApplicationContextRunner base() {

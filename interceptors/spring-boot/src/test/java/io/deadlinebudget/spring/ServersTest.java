@@ -8,6 +8,10 @@ import io.deadlinebudget.event.Verdict;
 import io.grpc.BindableService;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.inprocess.InProcessChannelBuilder;
@@ -18,8 +22,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.grpc.test.autoconfigure.TestGrpcTransportAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.grpc.client.GrpcChannelFactory;
+import org.springframework.grpc.server.ServerBuilderCustomizer;
 
 /** Boot's in-process server. Most tests have only the server starter, and a plain gRPC caller. */
 class ServersTest {
@@ -70,6 +77,49 @@ class ServersTest {
 
               assertThat(verdict.service()).isEqualTo("My-Store");
               assertThat(verdict.limit()).isEqualTo(Limit.MINIMUM);
+            });
+  }
+
+  @Test
+  void bootsTestTransportHasBudgetsOnBothSides() {
+    Runners.bothStarters()
+        .withConfiguration(AutoConfigurations.of(TestGrpcTransportAutoConfiguration.class))
+        .withBean(Store.class, () -> store)
+        .withPropertyValues(
+            "spring.grpc.server.factory.enabled=false",
+            "deadline-budget.outbound.default-timeout=90s",
+            "deadline-budget.inbound.cap=70s")
+        .run(
+            context -> {
+              Channel channel = context.getBean(GrpcChannelFactory.class).createChannel("store");
+
+              assertThat(Double.parseDouble(Calls.call(channel, Store.BUDGET, "")))
+                  .isBetween(60.0, 70.0);
+            });
+  }
+
+  @Test
+  void whatTheApplicationsCustomizerAddsRunsOutsideTheBudget() {
+    List<String> seen = new CopyOnWriteArrayList<>();
+    ServerInterceptor outer =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            seen.add(call.getMethodDescriptor().getFullMethodName());
+            return next.startCall(call, headers);
+          }
+        };
+    ServerBuilderCustomizer<InProcessServerBuilder> own = builder -> builder.intercept(outer);
+
+    runner
+        .withBean(ServerBuilderCustomizer.class, () -> own)
+        .withPropertyValues("deadline-budget.inbound.minimum=1h")
+        .run(
+            context -> {
+              assertThat(Calls.failure(caller(), Store.BUDGET, ""))
+                  .hasMessageContaining("limit=minimum");
+              assertThat(seen).containsExactly(Store.BUDGET);
             });
   }
 
