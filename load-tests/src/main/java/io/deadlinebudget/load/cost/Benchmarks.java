@@ -26,13 +26,16 @@ public final class Benchmarks {
   private static final int ROUNDS = 3;
   private static final int ITERATION_MILLIS = 200;
 
+  /** Short, so that a whole round sees the machine in one state. */
+  private static final TimeValue TURN = TimeValue.milliseconds(50);
+
   /** The stacks that a target needs get every round, and the others the first only. */
   private static final Set<Stack> JUDGED =
       EnumSet.of(Stack.PLAIN, Stack.DEADLINES, Stack.RETRY_WRAPPER, Stack.NATIVE_RETRY);
 
   private Benchmarks() {}
 
-  /** Takes about three minutes, and tells {@code progress} of each step. */
+  /** Takes about four minutes, and tells {@code progress} of each step. */
   public static Costs run(Consumer<String> progress)
       throws RunnerException, IOException, InterruptedException, ExecutionException {
     List<Fork> forks = new ArrayList<>();
@@ -64,10 +67,12 @@ public final class Benchmarks {
   }
 
   private static Turns turns(Duel duel) throws RunnerException {
-    int rounds = duel == Duel.NETTY ? 60 : 30;
+    int rounds = duel == Duel.NETTY ? 240 : 90;
     ChainedOptionsBuilder options =
         options(DuelBenchmark.class)
             .param("duel", duel.name())
+            .warmupTime(TURN)
+            .measurementTime(TURN)
             .warmupIterations(Turns.IN_A_ROUND * rounds / 3)
             .measurementIterations(Turns.IN_A_ROUND * rounds);
     return Turns.of(
