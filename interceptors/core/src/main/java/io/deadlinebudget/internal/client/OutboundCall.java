@@ -68,6 +68,13 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
       if (status.isOk() && route != null) {
         route.succeeded(enforced);
       }
+      if (!status.isOk() || outgoing.hop() != null) {
+        record(status, trailers, verdict);
+      }
+      super.onClose(status, trailers);
+    }
+
+    private void record(Status status, Metadata trailers, @Nullable Verdict verdict) {
       Verdict wouldEnd = enforced || outgoing.hop() == null ? null : Endings.wouldEnd(outgoing);
       RetryingCall<?, ?> retrying =
           OutboundCall.this.delegate() instanceof RetryingCall<?, ?> call ? call : null;
@@ -78,7 +85,6 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
           wouldEnd != null ? wouldEnd : verdict,
           retrying == null ? 1 : retrying.attempts(),
           retrying != null && retrying.gaveUp());
-      super.onClose(status, trailers);
     }
   }
 }

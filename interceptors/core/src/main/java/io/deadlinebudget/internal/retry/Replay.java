@@ -84,8 +84,10 @@ final class Replay<Q> {
   /** Gives up the history: no further attempt will start. */
   synchronized void release() {
     first = null;
-    channelBytes.addAndGet(-bytes);
-    bytes = 0;
+    if (bytes != 0) {
+      channelBytes.addAndGet(-bytes);
+      bytes = 0;
+    }
   }
 
   /** Returns -1 for a message that cannot be sent twice. */
