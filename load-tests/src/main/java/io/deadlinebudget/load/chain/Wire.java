@@ -1,12 +1,11 @@
 package io.deadlinebudget.load.chain;
 
+import com.google.common.primitives.Ints;
 import io.grpc.MethodDescriptor;
 import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -14,17 +13,18 @@ import java.util.stream.IntStream;
 public final class Wire {
   public static final String SERVICE = "load.Work";
 
+  /** It makes no garbage that the JIT would remove in some runs and not in others. */
   private static final MethodDescriptor.Marshaller<Integer> NUMBER =
       new MethodDescriptor.Marshaller<>() {
         @Override
         public InputStream stream(Integer value) {
-          return new ByteArrayInputStream(ByteBuffer.allocate(4).putInt(value).array());
+          return new ByteArrayInputStream(Ints.toByteArray(value));
         }
 
         @Override
         public Integer parse(InputStream stream) {
           try {
-            return new DataInputStream(stream).readInt();
+            return Ints.fromByteArray(stream.readNBytes(Integer.BYTES));
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }

@@ -23,15 +23,16 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Runs the benchmarks. Stacks take turns, so that a slow spell of the machine hits them alike. */
 public final class Benchmarks {
+  /** What the JIT elides of gRPC's own garbage differs from one JVM to the next. */
   private static final int ROUNDS = 3;
+
   private static final int ITERATION_MILLIS = 200;
 
   /** Short, so that a whole round sees the machine in one state. */
   private static final TimeValue TURN = TimeValue.milliseconds(50);
 
-  /** The stacks that a target needs get every round, and the others the first only. */
-  private static final Set<Stack> JUDGED =
-      EnumSet.of(Stack.PLAIN, Stack.DEADLINES, Stack.RETRY_WRAPPER, Stack.NATIVE_RETRY);
+  /** The stacks whose target is a close one get every round, and the others the first only. */
+  private static final Set<Stack> JUDGED = EnumSet.of(Stack.PLAIN, Stack.DEADLINES);
 
   private Benchmarks() {}
 
@@ -43,11 +44,11 @@ public final class Benchmarks {
       for (Stack stack : round == 0 ? EnumSet.allOf(Stack.class) : JUDGED) {
         forks.add(fork(options(CallBenchmark.class), stack, Costs.SINGLE, progress));
       }
-      for (int scale : List.of(1, 10)) {
-        for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
-          ChainedOptionsBuilder options = options(ScaleBenchmark.class).param("scale", "" + scale);
-          forks.add(fork(options, stack, scale, progress));
-        }
+    }
+    for (int scale : List.of(1, 10)) {
+      for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
+        ChainedOptionsBuilder options = options(ScaleBenchmark.class).param("scale", "" + scale);
+        forks.add(fork(options, stack, scale, progress));
       }
     }
 
@@ -67,7 +68,7 @@ public final class Benchmarks {
   }
 
   private static Turns turns(Duel duel) throws RunnerException {
-    int rounds = duel == Duel.NETTY ? 240 : 90;
+    int rounds = duel == Duel.NETTY ? 240 : 75;
     ChainedOptionsBuilder options =
         options(DuelBenchmark.class)
             .param("duel", duel.name())
@@ -89,11 +90,9 @@ public final class Benchmarks {
             iterations.stream()
                 .map(iteration -> iteration.getSecondaryResults().get("gc.alloc.rate.norm"))
                 .mapToDouble(result -> result == null ? Double.NaN : result.getScore()));
-    double nanos =
-        Samples.median(iterations.stream().mapToDouble(i -> i.getPrimaryResult().getScore()));
     String where = scale == Costs.SINGLE ? "" : ", scale " + scale;
-    progress.accept("%s%s: %.0f B, %.0f ns".formatted(stack.title(), where, bytes, nanos));
-    return new Fork(stack, scale, bytes, nanos);
+    progress.accept("%s%s: %.0f B".formatted(stack.title(), where, bytes));
+    return new Fork(stack, scale, bytes);
   }
 
   private static ChainedOptionsBuilder options(Class<?> benchmark) {
@@ -104,7 +103,8 @@ public final class Benchmarks {
         .forks(1)
         // A heap that is small and touched beforehand keeps page faults out of short runs.
         .jvmArgs("-Xms256m", "-Xmx256m", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
-        .warmupIterations(13)
+        // On two cores the JIT is still removing garbage after three seconds.
+        .warmupIterations(25)
         .warmupTime(TimeValue.milliseconds(ITERATION_MILLIS))
         .measurementIterations(5)
         .measurementTime(TimeValue.milliseconds(ITERATION_MILLIS))

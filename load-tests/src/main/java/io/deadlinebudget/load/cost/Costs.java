@@ -3,7 +3,6 @@ package io.deadlinebudget.load.cost;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.ToDoubleFunction;
 
 /**
  * What the benchmarks measured.
@@ -16,21 +15,19 @@ public record Costs(
   /** The scale of a fork that makes one call at a time. */
   public static final int SINGLE = 0;
 
-  /** The cost of a call in one JVM. */
-  public record Fork(Stack stack, int scale, double bytes, double nanos) {}
+  /** What a call allocates in one JVM. */
+  public record Fork(Stack stack, int scale, double bytes) {}
 
   /** Returns the median over the forks of that stack and scale. */
-  public double median(Stack stack, int scale, ToDoubleFunction<Fork> figure) {
+  public double bytes(Stack stack, int scale) {
     return Samples.median(
-        forks.stream().filter(f -> f.stack() == stack && f.scale() == scale).mapToDouble(figure));
+        forks.stream()
+            .filter(f -> f.stack() == stack && f.scale() == scale)
+            .mapToDouble(Fork::bytes));
   }
 
   public double addedBytes(Stack stack) {
-    return median(stack, SINGLE, Fork::bytes) - median(Stack.PLAIN, SINGLE, Fork::bytes);
-  }
-
-  public double nanos(Stack stack) {
-    return median(stack, SINGLE, Fork::nanos);
+    return bytes(stack, SINGLE) - bytes(Stack.PLAIN, SINGLE);
   }
 
   /** Returns the library's throughput as a share of its peer's. */
@@ -39,18 +36,17 @@ public record Costs(
     return turns.overPeer(turns.ours());
   }
 
-  public double bytesGrowth() {
-    return growth(Fork::bytes);
-  }
-
-  public double timeGrowth() {
-    return growth(Fork::nanos);
-  }
-
   /** gRPC's own cost grows with scale too, so the library's growth is taken over plain's. */
-  private double growth(ToDoubleFunction<Fork> figure) {
-    Stack ours = Stack.DEADLINES_AND_RETRIES;
-    return (median(ours, 10, figure) / median(ours, 1, figure))
-        / (median(Stack.PLAIN, 10, figure) / median(Stack.PLAIN, 1, figure));
+  public double bytesGrowth() {
+    return bytesGrowth(Stack.DEADLINES_AND_RETRIES) / bytesGrowth(Stack.PLAIN);
+  }
+
+  private double bytesGrowth(Stack stack) {
+    return bytes(stack, 10) / bytes(stack, 1);
+  }
+
+  /** Returns the growth of a call's time, over plain's as well. */
+  public double timeGrowth() {
+    return ratio(Duel.SMALL) / ratio(Duel.LARGE);
   }
 }

@@ -3,14 +3,10 @@ package io.deadlinebudget.load.cost;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
-import io.grpc.stub.ClientCalls;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -20,8 +16,8 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
 /**
- * Calls, 64 at a time, through links that take {@link Turns} of one iteration, because two JVMs, or
- * two minutes, differ by more than the library costs.
+ * Calls through links that take {@link Turns} of one iteration, because two JVMs, or two minutes,
+ * differ by more than the library costs.
  *
  * <p>All links share one server thread and one client thread. On gRPC's default event loops, the
  * threads that a link happens to get move its speed by a quarter.
@@ -29,46 +25,43 @@ import org.openjdk.jmh.annotations.TearDown;
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields.
 public class DuelBenchmark {
-  private static final int IN_FLIGHT = 64;
-
   @Param public Duel duel;
 
   private final EventLoopGroup serverLoop = oneThread();
   private final EventLoopGroup clientLoop = oneThread();
-  private final Queue<Future<Integer>> answers = new ArrayDeque<>();
-  private final List<Link> links = new ArrayList<>();
-  private Link current;
+  private final List<Traffic> sides = new ArrayList<>();
+  private Traffic current;
   private int iterations;
 
   @Setup
   public void open() throws IOException {
     for (Stack stack : List.of(duel.peer(), duel.ours(), duel.peer())) {
-      links.add(
-          duel == Duel.NETTY
-              ? Link.netty(stack, serverLoop, clientLoop)
-              : Link.inProcess(stack, 1, 1, Link.ECHO));
+      sides.add(
+          switch (duel) {
+            case NETTY -> new Pipeline(Link.netty(stack, serverLoop, clientLoop));
+            case RETRIES -> new Pipeline(Link.inProcess(stack, 1, 1, Link.ECHO));
+            case SMALL -> new Backlog(stack, 1);
+            case LARGE -> new Backlog(stack, 10);
+          });
     }
   }
 
   @Setup(Level.Iteration)
   public void takeTurn() {
-    current = links.get(iterations++ % links.size());
+    current = sides.get(iterations++ % sides.size());
   }
 
   @TearDown
   @SuppressWarnings("FutureReturnValueIgnored") // The threads end by themselves.
   public void close() {
-    links.forEach(Link::close);
+    sides.forEach(Traffic::close);
     serverLoop.shutdownGracefully();
     clientLoop.shutdownGracefully();
   }
 
   @Benchmark
   public Integer call() throws ExecutionException, InterruptedException {
-    while (answers.size() < IN_FLIGHT) {
-      answers.add(ClientCalls.futureUnaryCall(current.newCall(0), 1));
-    }
-    return answers.remove().get();
+    return current.call();
   }
 
   private static EventLoopGroup oneThread() {

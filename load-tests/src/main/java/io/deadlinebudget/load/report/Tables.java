@@ -3,7 +3,6 @@ package io.deadlinebudget.load.report;
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.cost.Costs;
-import io.deadlinebudget.load.cost.Costs.Fork;
 import io.deadlinebudget.load.cost.Duel;
 import io.deadlinebudget.load.cost.Samples;
 import io.deadlinebudget.load.cost.Stack;
@@ -72,26 +71,22 @@ final class Tables {
       calls.add(
           List.of(
               stack.title(),
-              whole(costs.median(stack, Costs.SINGLE, Fork::bytes)),
-              whole(costs.addedBytes(stack)),
-              whole(costs.nanos(stack))));
+              whole(costs.bytes(stack, Costs.SINGLE)),
+              whole(costs.addedBytes(stack))));
     }
     List<List<String>> scales = new ArrayList<>();
     for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
       for (int scale : List.of(1, 10)) {
-        scales.add(
-            List.of(
-                stack.title(),
-                scale + "x",
-                whole(costs.median(stack, scale, Fork::bytes)),
-                whole(costs.median(stack, scale, Fork::nanos))));
+        scales.add(List.of(stack.title(), scale + "x", whole(costs.bytes(stack, scale))));
       }
     }
     return List.of(
-        new Table("Cost of an in-process call", List.of("Stack", "Bytes", "Added", "ns"), calls),
-        new Table("Cost at scale", List.of("Stack", "Scale", "Bytes", "ns"), scales),
+        new Table("Cost of an in-process call", List.of("Stack", "Bytes", "Added"), calls),
+        new Table("Cost at scale", List.of("Stack", "Scale", "Bytes"), scales),
         of(Duel.NETTY, costs),
         of(Duel.RETRIES, costs),
+        of(Duel.SMALL, costs),
+        of(Duel.LARGE, costs),
         new Table(
             "Waits for a lock of the library",
             List.of("Stack", "Waits"),
