@@ -20,13 +20,18 @@ public record Outgoing<Q, A>(
     CallOptions options,
     Context context,
     Allowance allowance,
-    long minimum,
+    Limits limits,
     @Nullable Request request,
     @Nullable Hop hop) {
 
   /** Returns the service that makes the call. */
   public Service service() {
     return allowance.service();
+  }
+
+  /** Returns the least time in which the call is useful, or zero. */
+  public long minimum() {
+    return limits.minimum();
   }
 
   /** Returns whether the call is made while serving a retry or a hedge. */

@@ -88,7 +88,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
             options,
             context,
             allowance,
-            limits.minimum(),
+            limits,
             frame == null ? null : frame.request(),
             hop);
 

@@ -78,10 +78,8 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     Request request = new Request(service.downwardStop() && RetryHeaders.isRetried(headers));
     Frame frame =
         new Frame(allowance, Nanos.deadlineOf(limited), reserve, Limit.INHERITED, request, hop);
-    long minimum = InboundCall.isInfrastructure(method) ? 0 : limits.minimum();
-
     InboundCall<Q, A> inbound =
-        new InboundCall<>(call, frame, frame.putIn(limited), capped, minimum);
+        new InboundCall<>(call, frame, frame.putIn(limited), capped, limits);
     return InboundListener.start(inbound, headers, next, gate);
   }
 }

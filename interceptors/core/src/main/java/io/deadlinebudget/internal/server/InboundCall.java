@@ -4,6 +4,7 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.Allowance;
 import io.deadlinebudget.internal.Cancellations;
 import io.deadlinebudget.internal.Frame;
+import io.deadlinebudget.internal.Limits;
 import io.deadlinebudget.internal.Nanos;
 import io.grpc.Context;
 import io.grpc.Deadline;
@@ -29,7 +30,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   private final Frame frame;
   private final Context context;
   private final Context.@Nullable CancellableContext capped;
-  private final long minimum;
+  private final Limits limits;
   private final @Nullable InboundReport report;
 
   InboundCall(
@@ -37,12 +38,12 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
       Frame frame,
       Context context,
       Context.@Nullable CancellableContext capped,
-      long minimum) {
+      Limits limits) {
     super(call);
     this.frame = frame;
     this.context = context;
     this.capped = capped;
-    this.minimum = minimum;
+    this.limits = limits;
     this.report = frame.hop() == null ? null : new InboundReport(frame.allowance(), frame.hop());
   }
 
@@ -85,6 +86,8 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   /** Refuses the call unless its caller still waits and enough is left. Returns if it goes on. */
   boolean check() {
     long remaining = allowance().remaining();
+    long minimum =
+        limits.minimum() == 0 || isInfrastructure(getMethodDescriptor()) ? 0 : limits.minimum();
     if (remaining <= 0 || remaining < minimum) {
       refuse(allowance().refused(minimum), Status.Code.DEADLINE_EXCEEDED);
     } else if (context.isCancelled() && allowance().enforced()) {
