@@ -24,7 +24,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** Runs the benchmarks. Stacks take turns, so that a slow spell of the machine hits them alike. */
 public final class Benchmarks {
   /** What the JIT elides of gRPC's own garbage differs from one JVM to the next. */
-  private static final int ROUNDS = 3;
+  private static final int ROUNDS = 5;
 
   private static final int ITERATION_MILLIS = 200;
 
@@ -46,10 +46,8 @@ public final class Benchmarks {
       }
     }
     for (int scale : List.of(1, 10)) {
-      for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
-        ChainedOptionsBuilder options = options(ScaleBenchmark.class).param("scale", "" + scale);
-        forks.add(fork(options, stack, scale, progress));
-      }
+      ChainedOptionsBuilder options = options(ScaleBenchmark.class).param("scale", "" + scale);
+      forks.add(fork(options, Stack.DEADLINES_AND_RETRIES, scale, progress));
     }
 
     Map<Duel, Turns> duels = new EnumMap<>(Duel.class);
@@ -68,7 +66,7 @@ public final class Benchmarks {
   }
 
   private static Turns turns(Duel duel) throws RunnerException {
-    int rounds = duel == Duel.NETTY ? 240 : 75;
+    int rounds = duel == Duel.NETTY ? 180 : 75;
     ChainedOptionsBuilder options =
         options(DuelBenchmark.class)
             .param("duel", duel.name())

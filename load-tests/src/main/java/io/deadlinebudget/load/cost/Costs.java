@@ -36,16 +36,11 @@ public record Costs(
     return turns.overPeer(turns.ours());
   }
 
-  /** gRPC's own cost grows with scale too, so the library's growth is taken over plain's. */
   public double bytesGrowth() {
-    return bytesGrowth(Stack.DEADLINES_AND_RETRIES) / bytesGrowth(Stack.PLAIN);
+    return bytes(Stack.DEADLINES_AND_RETRIES, 10) / bytes(Stack.DEADLINES_AND_RETRIES, 1);
   }
 
-  private double bytesGrowth(Stack stack) {
-    return bytes(stack, 10) / bytes(stack, 1);
-  }
-
-  /** Returns the growth of a call's time, over plain's as well. */
+  /** gRPC's own time grows with scale too, so the library's growth is taken over plain's. */
   public double timeGrowth() {
     return ratio(Duel.SMALL) / ratio(Duel.LARGE);
   }

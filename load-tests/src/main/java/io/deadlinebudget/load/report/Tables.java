@@ -75,10 +75,9 @@ final class Tables {
               whole(costs.addedBytes(stack))));
     }
     List<List<String>> scales = new ArrayList<>();
-    for (Stack stack : List.of(Stack.PLAIN, Stack.DEADLINES_AND_RETRIES)) {
-      for (int scale : List.of(1, 10)) {
-        scales.add(List.of(stack.title(), scale + "x", whole(costs.bytes(stack, scale))));
-      }
+    for (int scale : List.of(1, 10)) {
+      Stack stack = Stack.DEADLINES_AND_RETRIES;
+      scales.add(List.of(stack.title(), scale + "x", whole(costs.bytes(stack, scale))));
     }
     return List.of(
         new Table("Cost of an in-process call", List.of("Stack", "Bytes", "Added"), calls),

@@ -75,8 +75,7 @@ public final class Targets {
             nativeAdds,
             bytes),
         new Check(wrapper, "Time over native retry's", slower, AT_MOST, 1, RATIO),
-        new Check(
-            scale, "Growth of bytes, over plain's", costs.bytesGrowth(), AT_MOST, 1.05, RATIO),
+        new Check(scale, "Growth of bytes", costs.bytesGrowth(), AT_MOST, 1.05, RATIO),
         new Check(scale, "Growth of time, over plain's", costs.timeGrowth(), AT_MOST, 1.15, RATIO),
         new Check(
             "Admission off",
