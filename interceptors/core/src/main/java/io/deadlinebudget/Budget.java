@@ -190,7 +190,8 @@ public final class Budget {
 
     /**
      * Does as {@link #close()}, for work that may have failed. Unless the scope ran out or was
-     * cancelled, listeners get the status code of {@code failure}, which is UNKNOWN if it has none.
+     * cancelled, listeners get the verdict and status code of {@code failure}. The code is UNKNOWN
+     * if it has none.
      */
     public void close(@Nullable Throwable failure) {
       leave();

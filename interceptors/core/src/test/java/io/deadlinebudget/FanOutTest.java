@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deadlinebudget.event.Hop;
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.Recorder;
@@ -128,6 +129,22 @@ class FanOutTest {
           assertThat(verdict.budget()).isEqualTo(ofMillis(900));
           assertThat(order.failure().flatMap(Verdict::from)).contains(verdict);
         });
+  }
+
+  @Test
+  void aRequiredBranchsVerdictIsReportedForTheFanOutToo() throws Exception {
+    Verdict deeper = Verdict.of("store", "jdbc/query", Limit.CAP, ofMillis(150));
+    inRequest(
+        DIRECT,
+        fan -> {
+          fan.required(
+              () -> {
+                throw deeper.asException();
+              });
+          assertThatThrownBy(fan::join).hasMessageContaining("jdbc/query");
+        });
+
+    assertThat(rig.heard.awaitEnded(Hop.Kind.SCOPE, 1).get(0).outcome().verdict()).contains(deeper);
   }
 
   @Test

@@ -8,8 +8,8 @@ import java.util.Optional;
 public interface Outcome {
   /**
    * Returns the status code. A cancellation just as the deadline comes is the caller's timer, and
-   * counts as DEADLINE_EXCEEDED. A scope is OK unless it ran out of time or was cancelled, or is a
-   * fan-out whose required branch failed.
+   * counts as DEADLINE_EXCEEDED. A scope is OK unless it ran out of time or was cancelled, or was
+   * closed with a failure, as a fan-out is when a required branch fails.
    */
   Status.Code code();
 

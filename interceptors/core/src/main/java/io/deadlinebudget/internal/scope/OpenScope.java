@@ -32,7 +32,13 @@ public final class OpenScope {
   /** How the scope stood when it was closed. Time that passes later does not change that. */
   private final AtomicReference<@Nullable Ending> closed = new AtomicReference<>();
 
-  private record Ending(Status.Code code, @Nullable Verdict verdict) {}
+  private record Ending(Status.Code code, @Nullable Verdict verdict) {
+    Ending failedWith(Throwable failure) {
+      return new Ending(
+          Status.fromThrowable(failure).getCode(),
+          verdict != null ? verdict : Verdict.from(failure).orElse(null));
+    }
+  }
 
   /**
    * Opens a scope under {@code parent}. One that is only observed keeps the parent's deadline and
@@ -149,18 +155,17 @@ public final class OpenScope {
     close(null);
   }
 
-  /** Closes a scope whose work may have failed, and then reports that failure's code. */
+  /**
+   * Closes a scope whose work may have failed, and then reports that failure's code and verdict.
+   */
   public void close(@Nullable Throwable failure) {
     Ending now = ending();
     boolean first = closed.compareAndSet(null, now);
     Hop hop = frame.hop();
     if (first && hop != null) {
       Allowance allowance = frame.allowance();
-      Status.Code code =
-          failure != null && now.code == Status.Code.OK
-              ? Status.fromThrowable(failure).getCode()
-              : now.code;
-      allowance.service().events().ended(hop, code, allowance.spent(), 0, 0, now.verdict);
+      Ending told = failure != null && now.code == Status.Code.OK ? now.failedWith(failure) : now;
+      allowance.service().events().ended(hop, told.code, allowance.spent(), 0, 0, told.verdict);
     }
     context.cancel(null);
   }
