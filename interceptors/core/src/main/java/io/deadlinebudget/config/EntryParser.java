@@ -119,7 +119,10 @@ final class EntryParser {
     if (attempts > attemptCeiling) {
       warnings.add(
           node,
-          (Echo.value(node.value()) + " is above the ceiling, so " + attemptCeiling + " is used;")
+          (Printable.value(node.value())
+                  + " is above the ceiling, so "
+                  + attemptCeiling
+                  + " is used;")
               + " write that, or raise the ceiling with ServiceConfig.withAttemptCeiling");
     }
     return Math.min(attempts, attemptCeiling);
@@ -129,8 +132,8 @@ final class EntryParser {
     if (timeout != null && wait.compareTo(timeout) >= 0) {
       warnings.add(
           node,
-          (Echo.seconds(wait) + " leaves no time for another attempt in the timeout of ")
-              + (Echo.seconds(timeout) + "; write a shorter time here, or a longer timeout"));
+          (Printable.seconds(wait) + " leaves no time for another attempt in the timeout of ")
+              + (Printable.seconds(timeout) + "; write a shorter time here, or a longer timeout"));
     }
   }
 

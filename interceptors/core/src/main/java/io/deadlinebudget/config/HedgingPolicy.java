@@ -48,7 +48,11 @@ public final class HedgingPolicy {
 
   @Override
   public String toString() {
-    return ("up to " + maxAttempts + " attempts hedged " + Echo.seconds(hedgingDelay) + " apart")
+    return ("up to "
+            + maxAttempts
+            + " attempts hedged "
+            + Printable.seconds(hedgingDelay)
+            + " apart")
         + (", non-fatal " + nonFatalCodes);
   }
 }

@@ -17,7 +17,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Turns JSON text into unmodifiable maps, lists, strings, finite doubles, booleans and nulls. */
+/**
+ * Turns JSON text into unmodifiable maps, lists, strings, finite doubles, booleans and nulls. Keys
+ * are shared, and the smallest maps and lists take a compact form, so that any text within the size
+ * limit fits a heap of 128 MB.
+ */
 final class JsonTree {
   static final int MAX_BYTES = 4 * 1024 * 1024;
   static final int MAX_DEPTH = 64;
@@ -57,7 +61,7 @@ final class JsonTree {
   }
 
   static ServiceConfigException refusal(String rawPath, String problem) {
-    return new ServiceConfigException(Echo.text(rawPath), problem);
+    return new ServiceConfigException(Printable.text(rawPath), problem);
   }
 
   private static void checkShape(JsonReader reader) throws IOException {
@@ -110,20 +114,24 @@ final class JsonTree {
     Map<String, @Nullable Object> object = new LinkedHashMap<>(4);
     reader.beginObject();
     while (reader.hasNext()) {
-      String key = reader.nextName();
+      String key = reader.nextName().intern();
       Object value = read(reader);
       if (object.containsKey(key) && !Objects.equals(object.get(key), value)) {
         throw refusal(
             reader.getPath(),
             "the key is given twice with different values, "
-                + Echo.value(object.get(key))
+                + Printable.value(object.get(key))
                 + " and "
-                + Echo.value(value)
+                + Printable.value(value)
                 + "; keep one");
       }
       object.put(key, value);
     }
     reader.endObject();
+    if (object.size() == 1) {
+      String key = object.keySet().iterator().next();
+      return Collections.singletonMap(key, object.get(key));
+    }
     return object.isEmpty() ? Collections.emptyMap() : Collections.unmodifiableMap(object);
   }
 
@@ -134,7 +142,7 @@ final class JsonTree {
       list.add(read(reader));
     }
     reader.endArray();
-    return list.isEmpty() ? Collections.emptyList() : Collections.unmodifiableList(list);
+    return list.size() == 1 ? Collections.singletonList(list.get(0)) : list.stream().toList();
   }
 
   private static double readNumber(JsonReader reader) throws IOException {
@@ -142,7 +150,7 @@ final class JsonTree {
     double number = Double.parseDouble(text);
     if (!Double.isFinite(number)) {
       throw refusal(
-          reader.getPreviousPath(), "expected a finite number, but found " + Echo.text(text));
+          reader.getPreviousPath(), "expected a finite number, but found " + Printable.text(text));
     }
     return number;
   }

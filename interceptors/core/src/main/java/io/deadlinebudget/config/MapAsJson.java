@@ -88,7 +88,7 @@ final class MapAsJson {
     if (!Double.isFinite(value)) {
       throw expected("a finite number", Double.toString(value));
     }
-    append(Echo.value(value));
+    append(Printable.value(value));
   }
 
   private void append(String text) {

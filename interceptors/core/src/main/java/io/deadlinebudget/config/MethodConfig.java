@@ -18,7 +18,7 @@ public final class MethodConfig {
 
   /** The entry's JSON path and the name that matched: {@code $.methodConfig[1] (shop.Store)}. */
   public String source() {
-    return path + " (" + (name.isEmpty() ? "all methods" : Echo.text(name)) + ")";
+    return path + " (" + (name.isEmpty() ? "all methods" : Printable.text(name)) + ")";
   }
 
   /** The time for the whole call, all attempts included. Positive if present. */
@@ -48,7 +48,8 @@ public final class MethodConfig {
   @Override
   public String toString() {
     StringJoiner text = new StringJoiner("; ", source() + ": ", "");
-    text.add(timeout().map(timeout -> "timeout " + Echo.seconds(timeout)).orElse("no timeout"));
+    text.add(
+        timeout().map(timeout -> "timeout " + Printable.seconds(timeout)).orElse("no timeout"));
     if (waitForReady()) {
       text.add("waits for ready");
     }

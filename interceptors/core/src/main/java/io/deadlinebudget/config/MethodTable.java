@@ -77,7 +77,7 @@ final class MethodTable {
       String service = namePart(parts.get("service"), warnings);
       String method = namePart(parts.get("method"), warnings);
       if (service.isEmpty() && !method.isEmpty()) {
-        throw parts.get("service").expected("the service of the method " + Echo.value(method));
+        throw parts.get("service").expected("the service of the method " + Printable.value(method));
       }
       String name = method.isEmpty() ? service : service + "/" + method;
       MethodConfig config = new MethodConfig(fields.object().path(), name, entry);
@@ -103,12 +103,12 @@ final class MethodTable {
       return written;
     }
     if (!name.equals(written)) {
-      warnings.add(node, "the spaces round the name are ignored; write " + Echo.value(name));
+      warnings.add(node, "the spaces round the name are ignored; write " + Printable.value(name));
     }
     if (name.contains("/") || name.contains("*")) {
       warnings.add(
           node,
-          Echo.value(name)
+          Printable.value(name)
               + " is matched literally; write {\"service\": \"pkg.Service\", \"method\":"
               + " \"Method\"}, and leave out a key to match all");
     }
@@ -116,13 +116,9 @@ final class MethodTable {
   }
 
   private static Map<String, String> cleanName(String service, String method) {
-    Map<String, String> name = new LinkedHashMap<>(4);
-    if (!service.isEmpty()) {
-      name.put("service", service);
+    if (method.isEmpty()) {
+      return service.isEmpty() ? Map.of() : Map.of("service", service);
     }
-    if (!method.isEmpty()) {
-      name.put("method", method);
-    }
-    return Collections.unmodifiableMap(name);
+    return Map.of("service", service, "method", method);
   }
 }

@@ -42,7 +42,10 @@ record Node(String path, @Nullable Object value) {
 
   ServiceConfigException expected(String allowed) {
     return refuse(
-        "expected " + allowed + ", but found " + (value == null ? "nothing" : Echo.value(value)));
+        "expected "
+            + allowed
+            + ", but found "
+            + (value == null ? "nothing" : Printable.value(value)));
   }
 
   Map<?, ?> object() {
@@ -53,7 +56,7 @@ record Node(String path, @Nullable Object value) {
   }
 
   Node child(String key) {
-    return new Node(path + "." + Echo.text(key), object().get(key));
+    return new Node(path + "." + Printable.text(key), object().get(key));
   }
 
   /** Matches this object's keys to the known ones in any spelling, and warns of the others. */
@@ -70,8 +73,8 @@ record Node(String path, @Nullable Object value) {
       if (earlier != null && !Objects.equals(earlier.value, field.value)) {
         throw field.refuse(
             "the key is given twice with different values, "
-                + (Echo.value(earlier.value) + " at " + earlier.path)
-                + (" and " + Echo.value(field.value) + " here; keep one"));
+                + (Printable.value(earlier.value) + " at " + earlier.path)
+                + (" and " + Printable.value(field.value) + " here; keep one"));
       }
     }
     return new Fields(this, found);

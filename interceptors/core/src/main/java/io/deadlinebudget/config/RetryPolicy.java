@@ -86,10 +86,10 @@ public final class RetryPolicy {
   @Override
   public String toString() {
     return ("up to " + maxAttempts + " attempts on " + retryableCodes)
-        + (", backoff " + Echo.seconds(initialBackoff) + " x" + backoffMultiplier)
-        + (" up to " + Echo.seconds(maxBackoff))
+        + (", backoff " + Printable.seconds(initialBackoff) + " x" + backoffMultiplier)
+        + (" up to " + Printable.seconds(maxBackoff))
         + (perAttemptTimeout == null
             ? ""
-            : ", " + Echo.seconds(perAttemptTimeout) + " per attempt");
+            : ", " + Printable.seconds(perAttemptTimeout) + " per attempt");
   }
 }

@@ -8,14 +8,11 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,20 +54,21 @@ class ConfigFileTest {
         .isInstanceOf(NoSuchFileException.class);
   }
 
+  /** The sample has the habits of generated client libraries, which grpc-java itself refuses. */
   @Test
-  void publishedConfigsLoadAndGiveChannelsThatBuild() throws IOException {
-    Path published = Path.of("../../../shared/service-configs");
-    assumeTrue(Files.isDirectory(published), "no published configs beside the checkout");
-    List<Path> files;
-    try (Stream<Path> all = Files.list(published)) {
-      files = all.filter(file -> file.toString().endsWith(".json")).toList();
-    }
+  void aConfigAsApiVendorsPublishThemLoadsAndGivesAChannelThatBuilds() throws IOException {
+    ServiceConfig config =
+        ServiceConfig.read(Path.of("src/test/resources/service-config-seeds/vendor-style.json"));
 
-    assertThat(files).isNotEmpty();
-    for (Path file : files) {
-      assertThatCode(() -> buildChannel(ServiceConfig.read(file)))
-          .as("%s", file)
-          .doesNotThrowAnyException();
-    }
+    assertThat(method(config).retryPolicy().orElseThrow().maxAttempts()).isEqualTo(5);
+    assertThat(config.warnings())
+        .extracting(ServiceConfig.Warning::path)
+        .containsExactly(
+            "$.methodConfig[0].retryPolicy.maxAttempts",
+            "$.methodConfig[0].name[2]",
+            "$.methodConfig[1].retryPolicy.retryableStatusCodes",
+            "$.methodConfig[2].timeout",
+            "$.methodConfig[2].retryPolicy.maxAttempts");
+    assertThatCode(() -> buildChannel(config)).doesNotThrowAnyException();
   }
 }

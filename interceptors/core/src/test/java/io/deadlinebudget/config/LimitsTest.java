@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
+import java.util.logging.LogManager;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -94,31 +95,71 @@ class LimitsTest {
     Path deepAtTheEnd =
         Files.writeString(
             folder.resolve("late.json"), "[" + "[1],".repeat(LIMIT / 4 - 100) + "[".repeat(99));
-    Path output = folder.resolve("output");
 
-    Process process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx32m",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                SmallHeap.class.getName(),
+    assertThat(
+            runWithHeap(
+                "32m",
+                folder,
+                SmallHeap.class,
                 huge.toString(),
                 deep.toString(),
-                deepAtTheEnd.toString())
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
+                deepAtTheEnd.toString()))
+        .containsSubsequence("4 MiB", "64 levels", "64 levels", "64 levels", "4 MiB");
+  }
+
+  @Test
+  void aFullSizeConfigOfTinyValuesLoadsInAHeapOf128Megabytes(@TempDir Path folder)
+      throws Exception {
+    assertThat(runWithHeap("128m", folder, TinyValues.class).lines())
+        .containsExactlyElementsOf(TinyValues.SHAPES);
+  }
+
+  /** Loads a config of nearly 4 MiB for each shape of element, and prints the shape. */
+  static final class TinyValues {
+    static final List<String> SHAPES =
+        List.of(
+            "{'':1}",
+            "{'':1,'a':1}",
+            "{'':[[[[[[[[[[[[1]]]]]]]]]]]]}",
+            "{'':[[1,1],[1,1],[1,1],[1,1]]}",
+            "{'name':[{'service':'#'}]}");
+
+    private TinyValues() {}
+
+    public static void main(String[] args) {
+      LogManager.getLogManager().reset();
+      for (String shape : SHAPES) {
+        StringBuilder elements = new StringBuilder("{}");
+        for (int i = 0; elements.length() < LIMIT - 100; i++) {
+          elements.append(',').append(shape.replace("#", Integer.toString(i, 36)));
+        }
+        entries(elements.toString());
+        System.out.println(shape);
+      }
+    }
+  }
+
+  /** Runs a class in a JVM of its own, which must succeed, and returns what it printed. */
+  private static String runWithHeap(String heap, Path folder, Class<?> main, String... args)
+      throws Exception {
+    Path output = folder.resolve("output");
+    ProcessBuilder java =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-Xmx" + heap,
+            "-XX:+UseSerialGC",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName());
+    java.command().addAll(List.of(args));
+    Process process = java.redirectErrorStream(true).redirectOutput(output.toFile()).start();
     try {
       assertThat(process.waitFor(60, TimeUnit.SECONDS)).isTrue();
     } finally {
       process.destroyForcibly();
     }
-
-    assertThat(Files.readString(output))
-        .containsSubsequence("4 MiB", "64 levels", "64 levels", "64 levels", "4 MiB");
-    assertThat(process.exitValue()).isZero();
+    assertThat(process.exitValue()).as(Files.readString(output)).isZero();
+    return Files.readString(output);
   }
 
   /** Prints the refusal of each file, of a cyclic map, and of a map with 2^60 paths through it. */

@@ -8,10 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Shows input in a message: short, on one line, and in printable ASCII. */
-final class Echo {
+final class Printable {
   private static final int MAX_CHARS = 200;
 
-  private Echo() {}
+  private Printable() {}
 
   static String value(@Nullable Object value) {
     if (value instanceof String text) {
