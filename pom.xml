@@ -12,6 +12,7 @@
 
   <!-- What every build needs. The profiles below add the rest. -->
   <modules>
+    <module>interceptors/virtual-time</module>
     <module>interceptors/core</module>
     <module>interceptors/jdbc</module>
     <module>interceptors/testing</module>
@@ -25,6 +26,8 @@
     <protobuf.version>3.25.9</protobuf.version>
     <micrometer.version>1.18.0</micrometer.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- When core and micrometer pack the tests that they share with other modules. -->
+    <shared-tests.phase>package</shared-tests.phase>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
   </properties>
 
@@ -254,6 +257,9 @@
     <!-- mvn -Plibrary install: what applications depend on, with sources and Javadoc. -->
     <profile>
       <id>library</id>
+      <properties>
+        <shared-tests.phase>none</shared-tests.phase>
+      </properties>
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>

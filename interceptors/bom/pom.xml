@@ -43,6 +43,11 @@
         <artifactId>deadline-budget-testing</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.deadlinebudget</groupId>
+        <artifactId>deadline-budget-virtual-time</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -31,6 +31,19 @@
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>
+    <!-- For @GuardedBy, which only the compiler reads. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.50.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-virtual-time</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-inprocess</artifactId>
@@ -57,6 +70,16 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-util</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-xds</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>
@@ -78,17 +101,22 @@
 
   <build>
     <plugins>
+      <!-- The fixtures, for the tests of the other modules. -->
       <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
+        <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <id>default-testCompile</id>
+            <id>shared-tests</id>
+            <phase>${shared-tests.phase}</phase>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
             <configuration>
-              <!-- The testing module depends on this one, so its clock is borrowed as source. -->
-              <compileSourceRoots>
-                <root>${project.basedir}/src/test/java</root>
-                <root>${project.basedir}/../testing/src/main/java/io/deadlinebudget/testing/internal</root>
-              </compileSourceRoots>
+              <includes>
+                <include>io/deadlinebudget/fixture/**</include>
+              </includes>
+              <!-- Other modules ask for this jar even under -Dmaven.test.skip. -->
+              <skip>false</skip>
             </configuration>
           </execution>
         </executions>
@@ -112,7 +140,8 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <testRelease>21</testRelease>
-                  <compileSourceRoots combine.children="append">
+                  <compileSourceRoots>
+                    <root>${project.basedir}/src/test/java</root>
                     <root>${project.basedir}/src/test/java21</root>
                   </compileSourceRoots>
                 </configuration>

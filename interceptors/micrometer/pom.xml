@@ -51,7 +51,14 @@
     </dependency>
     <dependency>
       <groupId>io.deadlinebudget</groupId>
-      <artifactId>deadline-budget-testing</artifactId>
+      <artifactId>deadline-budget-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-virtual-time</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
@@ -59,17 +66,22 @@
 
   <build>
     <plugins>
+      <!-- The metrics contract, which the OpenTelemetry module must pass too. -->
       <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
+        <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <id>default-testCompile</id>
+            <id>shared-tests</id>
+            <phase>${shared-tests.phase}</phase>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
             <configuration>
-              <!-- The tests borrow the core's fixtures. -->
-              <compileSourceRoots>
-                <root>${project.basedir}/src/test/java</root>
-                <root>${project.basedir}/../core/src/test/java/io/deadlinebudget/fixture</root>
-              </compileSourceRoots>
+              <includes>
+                <include>io/deadlinebudget/metrics/**</include>
+              </includes>
+              <!-- Other modules ask for this jar even under -Dmaven.test.skip. -->
+              <skip>false</skip>
             </configuration>
           </execution>
         </executions>

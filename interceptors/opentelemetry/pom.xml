@@ -69,30 +69,29 @@
     </dependency>
     <dependency>
       <groupId>io.deadlinebudget</groupId>
-      <artifactId>deadline-budget-testing</artifactId>
+      <artifactId>deadline-budget-core</artifactId>
       <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-virtual-time</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- Both metrics modules pass the same tests. -->
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-micrometer</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>default-testCompile</id>
-            <configuration>
-              <!-- Both metrics modules pass the same tests, on the core's fixtures. -->
-              <compileSourceRoots>
-                <root>${project.basedir}/src/test/java</root>
-                <root>${project.basedir}/../core/src/test/java/io/deadlinebudget/fixture</root>
-                <root>${project.basedir}/../micrometer/src/test/java/io/deadlinebudget/metrics</root>
-              </compileSourceRoots>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

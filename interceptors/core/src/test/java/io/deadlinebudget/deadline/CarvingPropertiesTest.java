@@ -7,7 +7,7 @@ import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Reserve;
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;

@@ -2,7 +2,7 @@ package io.deadlinebudget.testing;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;

@@ -1,6 +1,6 @@
 package io.deadlinebudget.testing;
 
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;

@@ -1,8 +1,7 @@
 package io.deadlinebudget.testing;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.fixture.Methods;
 import io.grpc.BindableService;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -11,31 +10,10 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCalls;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.function.Supplier;
 
 /** Blocking services and stubs of the kind that users write. */
 public final class Shop {
-  private static final MethodDescriptor.Marshaller<String> TEXT =
-      new MethodDescriptor.Marshaller<>() {
-        @Override
-        public InputStream stream(String value) {
-          return new ByteArrayInputStream(value.getBytes(UTF_8));
-        }
-
-        @Override
-        public String parse(InputStream stream) {
-          try {
-            return new String(stream.readAllBytes(), UTF_8);
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-        }
-      };
-
   public static final MethodDescriptor<String, String> CARD = unary("shop.Gateway/GetCard");
   public static final MethodDescriptor<String, String> ORDER = unary("shop.Orders/GetOrder");
   public static final MethodDescriptor<String, String> QUERY = unary("shop.Store/Query");
@@ -52,10 +30,7 @@ public final class Shop {
   private Shop() {}
 
   public static MethodDescriptor<String, String> unary(String name) {
-    return MethodDescriptor.newBuilder(TEXT, TEXT)
-        .setFullMethodName(name)
-        .setType(MethodDescriptor.MethodType.UNARY)
-        .build();
+    return Methods.of(name, MethodDescriptor.MethodType.UNARY);
   }
 
   public static BindableService store() {

@@ -11,7 +11,7 @@ import io.deadlinebudget.fixture.Recorder;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;

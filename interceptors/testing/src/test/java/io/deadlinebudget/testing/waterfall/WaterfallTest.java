@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import org.junit.jupiter.api.Test;
 
 class WaterfallTest {
