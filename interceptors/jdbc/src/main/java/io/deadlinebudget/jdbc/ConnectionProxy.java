@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class ConnectionProxy extends JdbcProxy<Connection> {
   final HopPolicy policy;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+  private @Nullable Driver driver;
 
   ConnectionProxy(Connection target, HopPolicy policy) {
     super(Connection.class, target);
@@ -31,15 +32,26 @@ final class ConnectionProxy extends JdbcProxy<Connection> {
     Object result = forward(method, arguments);
     if (result instanceof Statement statement) {
       Class<? extends Statement> type = method.getReturnType().asSubclass(Statement.class);
-      boolean endsTransaction =
-          arguments.length > 0
-              && arguments[0] instanceof String sql
-              && TransactionSql.endsTransaction(sql);
-      return new StatementProxy(type, statement, this, endsTransaction).proxy();
+      return new StatementProxy(type, statement, this, sqlIn(arguments)).proxy();
     }
     return result instanceof DatabaseMetaData metaData
         ? new MetaDataProxy(metaData, this).proxy()
         : result;
+  }
+
+  /** Not asked before there is a statement, since it would make a lazy connection connect. */
+  Driver driver() throws SQLException {
+    if (driver == null) {
+      driver = Driver.of(target);
+    }
+    return driver;
+  }
+
+  /** Reads the SQL that a call was given, if any. */
+  @Nullable SqlText sqlIn(Object[] arguments) throws SQLException {
+    return arguments.length > 0 && arguments[0] instanceof String sql
+        ? SqlText.read(sql, driver().speaksMysql())
+        : null;
   }
 
   /** Opens a watch that cancels {@code statement}. Returns null outside a budget. */

@@ -22,7 +22,7 @@ final class MetaDataProxy extends JdbcProxy<DatabaseMetaData> {
     if (result instanceof ResultSet rows) {
       Statement source = rows.getStatement();
       StatementProxy statement =
-          source == null ? null : new StatementProxy(Statement.class, source, connection, false);
+          source == null ? null : new StatementProxy(Statement.class, source, connection, null);
       return new ResultSetProxy(rows, statement, false).proxy();
     }
     return method.getName().equals("getConnection") ? connection.proxy() : result;

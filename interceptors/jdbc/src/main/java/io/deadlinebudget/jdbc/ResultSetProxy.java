@@ -54,7 +54,7 @@ final class ResultSetProxy extends JdbcProxy<ResultSet> {
     return moved;
   }
 
-  /** Those rows came with the statement, and may be the only word of a write that it has made. */
+  /** Those rows came with the statement, so reading them waits for nothing. */
   private boolean isInFirstBatch() throws SQLException {
     return mayFetch && watch == null && rowsRead++ < target.getFetchSize();
   }

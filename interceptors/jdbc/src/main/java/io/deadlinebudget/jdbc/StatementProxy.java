@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class StatementProxy extends JdbcProxy<Statement> {
   final ConnectionProxy connection;
-  private final boolean preparedEndsTransaction;
+  private final @Nullable SqlText prepared;
+  private boolean rowsMayBeCut;
   private boolean batchEndsTransaction;
   private volatile @Nullable ResultSetProxy rows;
 
@@ -20,17 +21,17 @@ final class StatementProxy extends JdbcProxy<Statement> {
       Class<? extends Statement> type,
       Statement target,
       ConnectionProxy connection,
-      boolean preparedEndsTransaction) {
+      @Nullable SqlText prepared) {
     super(type, target);
     this.connection = connection;
-    this.preparedEndsTransaction = preparedEndsTransaction;
+    this.prepared = prepared;
   }
 
   @Override
   @Nullable Object handle(Method method, Object[] arguments) throws SQLException {
     String name = method.getName();
     switch (name) {
-      case "addBatch" -> batchEndsTransaction |= endsTransaction(arguments);
+      case "addBatch" -> batchEndsTransaction |= effectOf(arguments) == Effect.ENDS_TRANSACTION;
       case "clearBatch" -> batchEndsTransaction = false;
       case "close", "getMoreResults" -> stopFetching();
       default -> {}
@@ -48,7 +49,12 @@ final class StatementProxy extends JdbcProxy<Statement> {
   private @Nullable Object execute(Method method, Object[] arguments) throws SQLException {
     stopFetching();
     boolean batch = method.getName().endsWith("Batch");
-    if (batch ? batchEndsTransaction : endsTransaction(arguments)) {
+    Effect effect = effectOf(arguments);
+    // In autocommit the PostgreSQL driver ignores the fetch size, and reads every row at once.
+    rowsMayBeCut =
+        effect == Effect.READS
+            && !(connection.driver() == Driver.POSTGRES && connection.target.getAutoCommit());
+    if (batch ? batchEndsTransaction : effect == Effect.ENDS_TRANSACTION) {
       batchEndsTransaction &= !batch;
       return forward(method, arguments);
     }
@@ -83,10 +89,9 @@ final class StatementProxy extends JdbcProxy<Statement> {
     }
   }
 
-  private boolean endsTransaction(Object[] arguments) {
-    return (arguments.length > 0 && arguments[0] instanceof String sql)
-        ? TransactionSql.endsTransaction(sql)
-        : preparedEndsTransaction;
+  private Effect effectOf(Object[] arguments) throws SQLException {
+    SqlText text = arguments.length == 0 ? prepared : connection.sqlIn(arguments);
+    return text == null ? Effect.WRITES : text.effect();
   }
 
   /** Generated keys are never watched: the write that they belong to has been made. */
@@ -98,7 +103,7 @@ final class StatementProxy extends JdbcProxy<Statement> {
     ResultSetProxy current = rows;
     if (current == null || current.target != set) {
       stopFetching();
-      current = new ResultSetProxy(set, this, true);
+      current = new ResultSetProxy(set, this, rowsMayBeCut);
       rows = current;
     }
     return current.proxy();

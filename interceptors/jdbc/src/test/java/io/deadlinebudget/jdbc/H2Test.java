@@ -245,6 +245,15 @@ class H2Test {
   }
 
   @Test
+  void everyRowOfAWriteCanBeReadAfterTheBudgetHasEnded() throws Exception {
+    try (Connection connection = database.getConnection()) {
+      String take = "SELECT id FROM OLD TABLE (DELETE FROM stock)";
+
+      assertThat(requests.countRowsLate(connection, take, 10)).isEqualTo(1000);
+    }
+  }
+
+  @Test
   void outsideABudgetNeitherCapNorMinimumApplies() throws Exception {
     HopPolicy tiny = HopPolicy.defaults().withCap(ofNanos(1)).withMinimum(ofNanos(1));
     DataSource capped = BudgetDataSource.wrap(pool, tiny);

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.zaxxer.hikari.HikariDataSource;
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
-import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.policy.HopPolicy;
@@ -184,28 +183,46 @@ class PostgresTest {
     assertIdleAndReusable();
   }
 
-  @Test
-  void theRowsThatAWriteReturnsCanBeReadAfterTheBudgetEnds() throws Exception {
-    List<Integer> returned =
-        requests.within(
-            200,
-            () -> {
-              try (Connection connection = database.getConnection();
-                  Statement statement = connection.createStatement()) {
-                statement.setFetchSize(10);
-                ResultSet rows =
-                    statement.executeQuery("INSERT INTO stock VALUES (7), (8) RETURNING items");
-                requests.advance(200);
-                List<Integer> items = new ArrayList<>();
-                while (rows.next()) {
-                  items.add(rows.getInt(1));
-                }
-                return items;
-              }
-            });
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "DELETE FROM jobs RETURNING id",
+        "WITH gone AS (DELETE FROM jobs RETURNING id) SELECT * FROM gone",
+        "SELECT * FROM take_jobs()"
+      })
+  void everyRowOfAWriteCanBeReadAfterTheBudgetEnds(String take) throws Exception {
+    for (boolean autoCommit : List.of(true, false)) {
+      for (int fetchSize : List.of(0, 1, 10, 50)) {
+        Sql.run(
+            admin,
+            """
+            DROP TABLE IF EXISTS jobs;
+            CREATE TABLE jobs AS SELECT generate_series(1, 50) AS id;
+            CREATE OR REPLACE FUNCTION take_jobs() RETURNS SETOF int LANGUAGE sql
+              AS 'DELETE FROM jobs RETURNING id'
+            """);
+        try (Connection connection = database.getConnection()) {
+          connection.setAutoCommit(autoCommit);
 
-    assertThat(returned).containsExactly(7, 8);
-    assertThat(requests.started).extracting(Hop::method).doesNotContain(BudgetDataSource.FETCH);
+          assertThat(requests.countRowsLate(connection, take, fetchSize)).isEqualTo(50);
+          connection.setAutoCommit(true);
+        }
+        assertThat(Sql.number(admin, "SELECT count(*) FROM jobs")).isZero();
+      }
+    }
+  }
+
+  @Test
+  void aCursorThatOnlyReadsEndsWithTheBudgetUnlessItsRowsAreAlreadyHere() throws Exception {
+    String read = "SELECT * FROM generate_series(1, 50)";
+    try (Connection connection = database.getConnection()) {
+      assertThat(requests.countRowsLate(connection, read, 10)).isEqualTo(50);
+      connection.setAutoCommit(false);
+
+      Throwable thrown = catchThrowable(() -> requests.countRowsLate(connection, read, 10));
+
+      Requests.assertTimedOut(thrown, BudgetDataSource.FETCH);
+    }
   }
 
   @Test

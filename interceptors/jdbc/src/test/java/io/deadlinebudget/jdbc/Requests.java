@@ -16,6 +16,9 @@ import io.deadlinebudget.testing.internal.VirtualTime;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLNonTransientException;
 import java.sql.SQLTimeoutException;
 import java.util.List;
@@ -69,6 +72,24 @@ final class Requests implements AfterEachCallback {
 
   <T> Future<T> start(long millis, Callable<T> work) {
     return threads.submit(() -> within(millis, work));
+  }
+
+  /** Runs a statement within a budget, lets the budget end, and only then reads the rows. */
+  int countRowsLate(Connection connection, String sql, int fetchSize) throws Exception {
+    return within(
+        200,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            statement.setFetchSize(fetchSize);
+            ResultSet rows = statement.executeQuery();
+            advance(200);
+            int count = 0;
+            while (rows.next()) {
+              count++;
+            }
+            return count;
+          }
+        });
   }
 
   void advance(long millis) {
