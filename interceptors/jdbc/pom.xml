@@ -25,7 +25,14 @@
     </dependency>
     <dependency>
       <groupId>io.deadlinebudget</groupId>
-      <artifactId>deadline-budget-testing</artifactId>
+      <artifactId>deadline-budget-core</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.deadlinebudget</groupId>
+      <artifactId>deadline-budget-virtual-time</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
@@ -57,6 +64,24 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>3.5.11</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <version>26.10.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>7.1.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,6 +1,5 @@
 package io.deadlinebudget.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -13,6 +12,7 @@ import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Reserve;
@@ -21,7 +21,6 @@ import io.grpc.Channel;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.ManagedChannel;
-import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
@@ -30,10 +29,7 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCalls;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.sql.Connection;
@@ -59,11 +55,6 @@ import org.postgresql.PGConnection;
 
 class PostgresTest {
   private static final String SLOW = "SELECT pg_sleep(10)";
-  private static final MethodDescriptor<String, String> QUERY =
-      MethodDescriptor.newBuilder(new Text(), new Text())
-          .setFullMethodName("shop.Store/Query")
-          .setType(MethodDescriptor.MethodType.UNARY)
-          .build();
 
   private static EmbeddedPostgres postgres;
 
@@ -332,7 +323,8 @@ class PostgresTest {
   @Test
   void aGrpcCallerGetsDeadlineExceededWithTheQuerysVerdict() throws Exception {
     Channel store = serve(requests.budgets, cappedDatabase(pool));
-    Future<?> call = ClientCalls.futureUnaryCall(store.newCall(QUERY, CallOptions.DEFAULT), SLOW);
+    Future<?> call =
+        ClientCalls.futureUnaryCall(store.newCall(Methods.GET, CallOptions.DEFAULT), SLOW);
     awaitSleep();
 
     requests.advance(200);
@@ -349,7 +341,8 @@ class PostgresTest {
   @Test
   void aGrpcCallerThatCancelsStopsTheQuery() throws Exception {
     Channel store = serve(requests.budgets, database);
-    Future<?> call = ClientCalls.futureUnaryCall(store.newCall(QUERY, CallOptions.DEFAULT), SLOW);
+    Future<?> call =
+        ClientCalls.futureUnaryCall(store.newCall(Methods.GET, CallOptions.DEFAULT), SLOW);
     awaitSleep();
 
     call.cancel(true);
@@ -366,7 +359,7 @@ class PostgresTest {
     Channel store = serve(requests.budgets, cappedDatabase(pool));
     Future<String> call =
         ClientCalls.futureUnaryCall(
-            store.newCall(QUERY, CallOptions.DEFAULT), "SELECT pg_advisory_xact_lock(1)");
+            store.newCall(Methods.GET, CallOptions.DEFAULT), "SELECT pg_advisory_xact_lock(1)");
     Requests.until(() -> backendIs("wait_event = 'advisory'"));
 
     requests.advance(1000);
@@ -398,7 +391,7 @@ class PostgresTest {
             .configure(NettyServerBuilder.forAddress(loopback))
             .addService(
                 ServerServiceDefinition.builder("shop.Store")
-                    .addMethod(QUERY, ServerCalls.asyncUnaryCall(handler))
+                    .addMethod(Methods.GET, ServerCalls.asyncUnaryCall(handler))
                     .build())
             .build()
             .start();
@@ -421,21 +414,5 @@ class PostgresTest {
   private void assertIdleAndReusable() throws SQLException {
     assertThat(backendIs("state = 'idle'")).isTrue();
     assertThat(Sql.number(database, "SELECT pg_backend_pid()")).isEqualTo(backend);
-  }
-
-  private static final class Text implements MethodDescriptor.Marshaller<String> {
-    @Override
-    public InputStream stream(String value) {
-      return new ByteArrayInputStream(value.getBytes(UTF_8));
-    }
-
-    @Override
-    public String parse(InputStream stream) {
-      try {
-        return new String(stream.readAllBytes(), UTF_8);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
   }
 }

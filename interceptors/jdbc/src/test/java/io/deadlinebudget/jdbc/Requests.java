@@ -12,7 +12,7 @@ import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Outcome;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.policy.Reserve;
-import io.deadlinebudget.testing.internal.VirtualTime;
+import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;
