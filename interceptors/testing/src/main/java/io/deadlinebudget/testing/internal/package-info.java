@@ -1,5 +1,0 @@
-/** A clock and a scheduler that move only when a test moves them. */
-@NullMarked
-package io.deadlinebudget.testing.internal;
-
-import org.jspecify.annotations.NullMarked;
