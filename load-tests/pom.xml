@@ -36,6 +36,12 @@
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
     </dependency>
+    <!-- It has the least_request policy. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-xds</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -97,11 +103,12 @@
   </build>
 
   <profiles>
-    <!-- mvn -q -Pload [-Dscenario=NAME] -->
+    <!-- mvn -q -Pload [-Dscenario=NAME] [-Doptions=FLAGS] -->
     <profile>
       <id>load</id>
       <properties>
         <scenario>all</scenario>
+        <options/>
       </properties>
       <build>
         <plugins>
@@ -116,16 +123,7 @@
                 </goals>
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
-                  <arguments>
-                    <argument>-Xms1g</argument>
-                    <argument>-Xmx1g</argument>
-                    <argument>-XX:+UseParallelGC</argument>
-                    <argument>-classpath</argument>
-                    <classpath/>
-                    <argument>io.deadlinebudget.load.Main</argument>
-                    <argument>--scenario=${scenario}</argument>
-                    <argument>--out=${project.build.directory}/report</argument>
-                  </arguments>
+                  <commandlineArgs>-Xms1g -Xmx1g -XX:+UseParallelGC -classpath %classpath io.deadlinebudget.load.Main --scenario=${scenario} "--out=${project.build.directory}/report" ${options}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

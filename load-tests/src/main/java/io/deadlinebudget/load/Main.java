@@ -1,22 +1,24 @@
 package io.deadlinebudget.load;
 
-import io.deadlinebudget.load.chain.Chain;
+import static java.util.stream.Collectors.joining;
+
 import io.deadlinebudget.load.chain.Measurement;
+import io.deadlinebudget.load.chain.Metric;
 import io.deadlinebudget.load.cost.Benchmarks;
 import io.deadlinebudget.load.cost.Costs;
+import io.deadlinebudget.load.report.Json;
 import io.deadlinebudget.load.report.Report;
 import io.deadlinebudget.load.scenario.Results;
-import io.deadlinebudget.load.scenario.Scenario;
-import io.deadlinebudget.load.scenario.Scenario.Trial;
+import io.deadlinebudget.load.scenario.Runner;
 import io.deadlinebudget.load.scenario.Scenarios;
-import java.io.IOException;
+import io.deadlinebudget.load.scenario.Selection;
+import io.deadlinebudget.load.scenario.Trial;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,16 +27,35 @@ import picocli.CommandLine.Option;
 /** What {@code mvn -q -Pload} runs. A missed target is reported, and does not fail the command. */
 @Command(name = "load-tests", description = "Measures the library beside its peers, on loopback.")
 public final class Main implements Callable<Integer> {
-  private static final String ALL = "all";
-  private static final String COST = "cost";
-
   @Option(names = "--scenario", split = ",", description = "What to run; all by default.")
-  private List<String> names = List.of(ALL);
+  private List<String> scenarios = List.of(Selection.ALL);
+
+  @Option(names = "--row", split = ",", description = "Only the rows whose ids begin so.")
+  private List<String> rows = new ArrayList<>();
+
+  @Option(names = "--contender", split = ",", description = "Only these contenders.")
+  private List<String> contenders = new ArrayList<>();
+
+  @Option(names = "--seed", split = ",", description = "Seeds in place of the recorded ones.")
+  private List<Integer> seeds = new ArrayList<>();
+
+  @Option(names = "--seconds", description = "The longest that a run is measured.")
+  private double seconds = Double.POSITIVE_INFINITY;
+
+  @Option(names = "--warm-up", description = "Seconds for the JIT; ${DEFAULT-VALUE} by default.")
+  private double warmUpSeconds = 10;
+
+  @Option(names = "--add", description = "Keeps the results that the report already has.")
+  private boolean add;
+
+  @Option(names = "--list", description = "Lists the runs, and makes none.")
+  private boolean list;
 
   @Option(names = "--out", description = "The directory for the report.")
   private Path out = Path.of("target", "report");
 
   private final long start = System.nanoTime();
+  private int finished;
 
   public static void main(String[] arguments) {
     System.exit(new CommandLine(new Main()).execute(arguments));
@@ -42,64 +63,51 @@ public final class Main implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    List<Scenario> scenarios;
+    Selection selection = new Selection(scenarios, rows, contenders, seeds, seconds);
     try {
-      scenarios = select(names);
+      selection.validate();
     } catch (IllegalArgumentException e) {
       System.err.println(e.getMessage());
       return CommandLine.ExitCode.USAGE;
     }
-    Files.createDirectories(out);
-    if (!scenarios.isEmpty()) {
-      progress("Warming up");
-      run(List.of(Scenarios.WARM_UP), line -> {});
+    List<Trial> trials = selection.trials();
+    if (list) {
+      trials.stream().map(Main::name).forEach(System.out::println);
+      selection.costParts().forEach(System.out::println);
+      return CommandLine.ExitCode.OK;
     }
-    Results results = run(scenarios, this::progress);
-    Costs costs =
-        names.contains(ALL) || names.contains(COST) ? Benchmarks.run(this::progress) : null;
+
+    Files.createDirectories(out);
+    Json earlier = add ? Json.read(out) : Json.EMPTY;
+    Results results = earlier.results();
+    if (!trials.isEmpty()) {
+      progress("Warming up");
+      Runner.warmUp(trials, warmUpSeconds);
+    }
+    Runner.run(
+        trials,
+        (trial, measured) -> {
+          results.put(Results.Key.of(trial), measured);
+          progress(
+              "%d/%d %s | %s".formatted(++finished, trials.size(), name(trial), summary(measured)));
+        });
+    Costs costs = Benchmarks.run(selection.costParts(), earlier.costs(), this::progress);
+
     System.out.println();
-    System.out.print(Report.write(out, scenarios, results, costs));
+    System.out.print(Report.write(out, Scenarios.ALL, results, costs));
     progress("The report is " + out.resolve("report.html").toAbsolutePath());
     return CommandLine.ExitCode.OK;
   }
 
-  static List<Scenario> select(List<String> names) {
-    List<String> known =
-        Stream.concat(Scenarios.ALL.stream().map(Scenario::name), Stream.of(COST, ALL)).toList();
-    for (String name : names) {
-      if (!known.contains(name)) {
-        throw new IllegalArgumentException(
-            "scenario must be one of %s, but was \"%s\"".formatted(String.join(", ", known), name));
-      }
-    }
-    return Scenarios.ALL.stream()
-        .filter(scenario -> names.contains(ALL) || names.contains(scenario.name()))
-        .toList();
+  private static String name(Trial trial) {
+    return "%s | %s | seed %d".formatted(trial.row().id(), trial.contender().id(), trial.seed());
   }
 
-  static Results run(List<Scenario> scenarios, Consumer<String> progress)
-      throws IOException, InterruptedException {
-    Results results = new Results();
-    int total = scenarios.stream().mapToInt(scenario -> scenario.trials().size()).sum();
-    for (Scenario scenario : scenarios) {
-      for (Trial trial : scenario.trials()) {
-        Measurement measured = Chain.run(trial.contender(), trial.of().conditions(), trial.seed());
-        results.add(trial, measured);
-        progress.accept(
-            "%d/%d %s | %s | seed %d | %s%s"
-                .formatted(
-                    results.all().size(),
-                    total,
-                    trial.of().label(),
-                    trial.contender().name(),
-                    trial.seed(),
-                    scenario.columns().stream()
-                        .map(metric -> metric.title() + " " + metric.format(measured.get(metric)))
-                        .collect(Collectors.joining(", ")),
-                    measured.lagged() ? " | GENERATOR LAGGED" : ""));
-      }
-    }
-    return results;
+  private static String summary(Measurement measured) {
+    return Stream.of(Metric.SUCCESS, Metric.LEAF_CALLS, Metric.LAG)
+            .map(metric -> metric.title() + " " + metric.format(measured.get(metric)))
+            .collect(joining(", "))
+        + (measured.lagged() ? " | GENERATOR LAGGED" : "");
   }
 
   private void progress(String line) {

@@ -1,90 +1,123 @@
 package io.deadlinebudget.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
 import io.deadlinebudget.load.chain.Chain;
-import io.deadlinebudget.load.chain.Conditions;
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.chain.Metric;
-import io.deadlinebudget.load.chain.Workload;
+import io.deadlinebudget.load.conditions.Arrivals;
+import io.deadlinebudget.load.conditions.Conditions;
+import io.deadlinebudget.load.conditions.Fault;
+import io.deadlinebudget.load.conditions.Flow;
+import io.deadlinebudget.load.conditions.Policy;
+import io.deadlinebudget.load.conditions.Pool;
+import io.deadlinebudget.load.conditions.Work;
 import io.deadlinebudget.load.contender.Library;
 import io.deadlinebudget.load.contender.Peers;
-import io.deadlinebudget.load.report.Report;
-import io.deadlinebudget.load.scenario.Results;
-import io.deadlinebudget.load.scenario.Scenario;
-import io.deadlinebudget.load.scenario.Scenario.Case;
-import io.deadlinebudget.load.scenario.Scenarios;
+import io.deadlinebudget.load.report.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import picocli.CommandLine;
 
-/** A few requests on the real chain, with deadlines so long that speed decides nothing. */
+/** A few requests on real chains, with deadlines so long that speed decides nothing. */
 class SmokeTest {
-  private static Conditions brief(Workload workload, double load) {
-    return Conditions.of(workload, load).withDeadlines(Duration.ofSeconds(25)).lasting(0, 0.05);
+  private static Flow flow(String name, int requests) {
+    return Flow.of(name, new Arrivals.Batch(requests), Work.millis(1, 0.5), Duration.ofSeconds(25));
+  }
+
+  private static Conditions brief(Flow... flows) {
+    return Conditions.of(flows).lasting(0, 0.25);
+  }
+
+  private static double leafCalls(Contender contender, Conditions conditions) throws Exception {
+    return Chain.run(contender, conditions, 0).get(Metric.LEAF_CALLS);
   }
 
   @Test
   void threeRetryingLayersMultiplyCallsUnlessTheLibraryStopsThem() throws Exception {
-    Conditions dead = brief(Workload.standard(), 0.1).withErrors(1);
+    Conditions dead =
+        brief(flow("calls", 1)).withLayers(3).with(Policy.retries(3, 5)).with(Fault.errors(1));
 
-    assertThat(Chain.run(Peers.STOCK, dead, 1).get(Metric.LEAF_CALLS)).isEqualTo(1);
-    assertThat(Chain.run(Peers.NATIVE_RETRY, dead, 1).get(Metric.LEAF_CALLS)).isEqualTo(27);
-    assertThat(Chain.run(Peers.RESILIENCE4J, dead, 1).get(Metric.LEAF_CALLS)).isEqualTo(27);
-    assertThat(Chain.run(Library.RETRIES, dead, 1).get(Metric.LEAF_CALLS)).isEqualTo(3);
+    assertThat(leafCalls(Peers.STOCK, dead)).isEqualTo(1);
+    assertThat(leafCalls(Peers.NATIVE, dead)).isEqualTo(27);
+    assertThat(leafCalls(Peers.RESILIENCE4J, dead)).isEqualTo(27);
+    assertThat(leafCalls(Library.DEFAULTS, dead)).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void everyKindOfPoolAnswersALightLoad(Pool.Style style) throws Exception {
+    Measurement run =
+        Chain.run(Library.ADAPTIVE, brief(flow("calls", 4)).with(new Pool(style, 4)), 0);
+
+    assertThat(run.get(Metric.SUCCESS)).isEqualTo(100);
+    assertThat(run.get(Metric.LEAF_CALLS)).isEqualTo(1);
   }
 
   @Test
-  void everyWorkloadAnswersEveryRequestOfALightLoad() throws Exception {
-    for (Workload workload : List.of(Workload.standard(), Workload.mixed(), Workload.cpuBound())) {
-      Measurement run = Chain.run(Library.ADAPTIVE, brief(workload, 0.2), 1);
+  void aRequestCanMakeSeveralCalls() throws Exception {
+    assertThat(leafCalls(Library.DEFAULTS, brief(flow("calls", 2).making(3)).withLayers(3)))
+        .isEqualTo(3);
+  }
 
-      assertThat(run.get(Metric.SUCCESS)).isEqualTo(100);
-      assertThat(run.get(Metric.LEAF_CALLS)).isEqualTo(1);
-      assertThat(run.get(Metric.WASTE)).isZero();
+  @Test
+  void aFaultCanHitOneMethod() throws Exception {
+    Conditions conditions =
+        brief(flow("spared", 2), flow("hit", 2).toMethod(1)).with(Fault.errors(1).onMethod(1));
+
+    assertThat(Chain.run(Peers.STOCK, conditions, 0).successByFlow())
+        .isEqualTo(Map.of("spared", 100.0, "hit", 0.0));
+  }
+
+  @Test
+  void everyBalancerOfThePeersReachesItsReplicas() throws Exception {
+    for (Contender peer :
+        List.of(Peers.ROUND_ROBIN, Peers.OUTLIER_DETECTION, Peers.LEAST_REQUEST)) {
+      assertThat(leafCalls(peer, brief(flow("calls", 4)).withFleet(3, 2))).isEqualTo(1);
     }
   }
 
-  @Test
-  void aScenarioShowsProgressAndWritesItsReport(@TempDir Path out) throws Exception {
-    List<Contender> peers = List.of(Peers.NETFLIX, Peers.NATIVE_HEDGING);
-    List<Case> cases =
-        List.of(
-            new Case("<light>", brief(Workload.standard(), 0.1), List.of(Library.TOLD), List.of()),
-            new Case("heavier", brief(Workload.standard(), 0.2), List.of(), peers));
-    List<Scenario> scenarios =
-        List.of(new Scenario("overload", "Overload", Scenarios.OVERLOAD.columns(), cases));
-    List<String> progress = new ArrayList<>();
+  @ParameterizedTest
+  @EnumSource(names = {"CUT", "RESTART"})
+  void anOutageEndsAFrozenCallAndItsRetryFindsTheServer(Fault.Kind kind) throws Exception {
+    Conditions outage =
+        brief(flow("calls", 1))
+            .with(Fault.of(Fault.Kind.FREEZE).between(0, 0.9), Fault.of(kind).between(1, 1));
 
-    Results results = Main.run(scenarios, progress::add);
-    String tables = Report.write(out, scenarios, results, null);
+    Measurement retried = Chain.run(Peers.NATIVE, outage.with(Policy.retries(5, 300)), 0);
 
-    assertThat(progress).hasSize(5).last().asString().startsWith("5/5 <light>");
-    assertThat(out.resolve("results.md")).hasContent(tables);
-    assertThat(tables).contains("| heavier | " + Peers.NETFLIX.name());
-    assertThat(Files.readString(out.resolve("report.html")))
-        .contains(Files.readString(out.resolve("goodput.svg")), "&lt;light&gt;")
-        .doesNotContain("<light>", "NaN", "src=", "href=");
-    JsonObject json =
-        JsonParser.parseString(Files.readString(out.resolve("results.json"))).getAsJsonObject();
-    assertThat(json.getAsJsonArray("runs")).hasSize(5);
+    assertThat(retried.get(Metric.SUCCESS)).isEqualTo(100);
   }
 
   @Test
-  void scenariosAreChosenByName() {
-    assertThat(Main.select(List.of("retries"))).containsExactly(Scenarios.RETRIES);
-    assertThat(Main.select(List.of("all"))).isEqualTo(Scenarios.ALL);
-    assertThat(Main.select(List.of("cost"))).isEmpty();
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> Main.select(List.of("retry")))
-        .withMessageContainingAll("overload, ", "but was \"retry\"");
+  void piecesAddUpIntoOneReport(@TempDir Path out) throws Exception {
+    assertThat(command(out, "--contender=library")).isZero();
+    assertThat(Files.readString(out.resolve("results.md"))).doesNotContain("## Targets");
+
+    assertThat(command(out, "--contender=native", "--add")).isZero();
+    assertThat(Json.read(out).runs())
+        .extracting(Json.Run::contender)
+        .containsExactly("library", "native");
+    assertThat(Files.readString(out.resolve("results.md")))
+        .contains("## Targets", "| 20% errors | " + Peers.NATIVE.name());
+
+    assertThat(command(out, "--contender=native")).isZero();
+    assertThat(Json.read(out).runs()).hasSize(1);
+  }
+
+  private static int command(Path out, String... more) {
+    Stream<String> brief =
+        Stream.of("--row=errors-20", "--seed=0", "--seconds=0.05", "--warm-up=0", "--out=" + out);
+    return new CommandLine(new Main())
+        .execute(Stream.concat(brief, Stream.of(more)).toArray(String[]::new));
   }
 }

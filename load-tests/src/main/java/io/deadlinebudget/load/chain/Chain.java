@@ -3,86 +3,129 @@ package io.deadlinebudget.load.chain;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.deadlinebudget.load.chain.Contender.Role;
+import io.deadlinebudget.load.chain.Contender.Place;
 import io.deadlinebudget.load.chain.Contender.Setup;
+import io.deadlinebudget.load.conditions.Conditions;
+import io.deadlinebudget.load.conditions.Fault;
+import io.deadlinebudget.load.conditions.Flow;
 import io.grpc.CallOptions;
 import io.grpc.ConnectivityState;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
-import io.grpc.Server;
-import io.grpc.ServerServiceDefinition;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
-import io.grpc.stub.ServerCalls;
+import io.grpc.ServerBuilder;
+import io.grpc.stub.ServerCalls.UnaryMethod;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Function;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Caller, gateway, middle and leaf, on Netty over loopback. Each run has a new chain. */
+/**
+ * Clients, relays and the replicas of a leaf, on Netty over loopback. Each run has a new chain, so
+ * several can run side by side.
+ */
 public final class Chain {
-  /** Far longer than any deadline or fault, so only a hang takes this long. */
-  static final long PATIENCE_SECONDS = 30;
+  /** Longer than any deadline, so only a hang takes this long. */
+  static final long PATIENCE_SECONDS = 40;
 
   private final Contender contender;
-  private final Workload workload;
+  private final Conditions conditions;
+  private final List<Request> requests;
+  private final Clock clock;
   private final List<MethodDescriptor<Integer, Integer>> methods;
-  private final ExecutorService leafThreads = Executors.newCachedThreadPool();
-  private final List<Server> servers = new ArrayList<>();
-  private final List<ManagedChannel> channels = new ArrayList<>();
 
-  private Chain(Contender contender, Workload workload) {
+  /** Runs the leaf's handlers, as gRPC's default executor would, and the outages. */
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+
+  private final List<Leaf> leaves = new ArrayList<>();
+  private final List<Host> hosts = new ArrayList<>();
+  private final List<ManagedChannel> channels = new ArrayList<>();
+  private final Map<Flow.Sender, List<Caller>> clients = new HashMap<>();
+
+  private Chain(Contender contender, Conditions conditions, long seed) {
     this.contender = contender;
-    this.workload = workload;
-    this.methods = Wire.methods(workload.methods().size());
+    this.conditions = conditions;
+    this.requests = Request.plan(conditions, seed);
+    this.clock = new Clock(conditions);
+    this.methods = Wire.methods(conditions.methods());
   }
 
   /** Builds a chain, puts it through the conditions, takes it down and returns what it did. */
   public static Measurement run(Contender contender, Conditions conditions, long seed)
-      throws IOException, InterruptedException {
-    List<Request> requests = Request.plan(conditions, seed);
-    Leaf leaf = new Leaf(conditions, requests);
-    Chain chain = new Chain(contender, conditions.workload());
+      throws IOException, InterruptedException, ExecutionException {
+    Chain chain = new Chain(contender, conditions, seed);
     try {
-      Caller caller = chain.start(leaf);
-      chain.send(requests, caller, leaf.begin());
+      List<Host> replicas = chain.startReplicas();
+      chain.startClients(chain.startRelays(replicas));
+      chain.clock.start();
+      Future<?> outages = chain.threads.submit(() -> chain.causeOutages(replicas));
+      chain.send();
+      outages.get();
     } finally {
       chain.stop();
-      leaf.stop();
     }
-    return Measurement.of(conditions, requests);
+    return Measurement.of(conditions, chain.requests);
   }
 
-  private Caller start(Leaf leaf) throws IOException, InterruptedException {
-    Server next = serve(setup(Role.LEAF), loopback().executor(leafThreads), method -> leaf);
-    for (Role role : List.of(Role.MIDDLE, Role.GATEWAY)) {
-      Setup setup = setup(role);
-      Caller onward = connect(setup, next);
-      next = serve(setup, loopback().directExecutor(), method -> relay(method, onward));
+  private List<Host> startReplicas() throws IOException {
+    Place place = new Place(conditions, 0, null);
+    for (int replica = 0; replica < conditions.topology().replicas(); replica++) {
+      Leaf leaf = new Leaf(conditions, requests, clock, replica);
+      leaves.add(leaf);
+      hosts.add(
+          new Host(server -> serve(server.executor(threads), contender.factory().at(place), leaf)));
     }
-    return connect(setup(Role.CALLER), next);
+    return List.copyOf(hosts);
+  }
+
+  /** Returns the servers that the clients call. */
+  private List<Host> startRelays(List<Host> replicas) throws IOException, InterruptedException {
+    List<Host> next = replicas;
+    for (int hops = 1; hops < conditions.topology().layers(); hops++) {
+      Setup setup = contender.factory().at(new Place(conditions, hops, null));
+      UnaryMethod<Integer, Integer> relay = relay(connect(setup, next), hops == 1);
+      next = List.of(new Host(server -> serve(server.directExecutor(), setup, relay)));
+      hosts.addAll(next);
+    }
+    return next;
+  }
+
+  private void startClients(List<Host> servers) throws InterruptedException {
+    for (Flow flow : conditions.flows()) {
+      Place place = new Place(conditions, conditions.topology().layers(), flow.sender());
+      List<Caller> own = clients.computeIfAbsent(flow.sender(), sender -> new ArrayList<>());
+      while (own.size() < conditions.topology().clients()) {
+        own.add(connect(contender.factory().at(place), servers));
+      }
+    }
   }
 
   /** The loop is open: a request goes out when it is due, whatever became of those before it. */
-  private void send(List<Request> requests, Caller caller, long origin)
-      throws InterruptedException {
+  private void send() throws InterruptedException {
     CountDownLatch open = new CountDownLatch(requests.size());
-    for (Request request : requests) {
-      long due = origin + request.due;
-      Leaf.sleepUntil(due);
-      request.lag = System.nanoTime() - due;
+    for (int id = 0; id < requests.size(); id++) {
+      Request request = requests.get(id);
+      List<Caller> own = Objects.requireNonNull(clients.get(request.flow.sender()));
+      clock.sleepUntil(request.due);
+      request.lag = clock.nanos() - request.due;
       CallOptions options =
-          CallOptions.DEFAULT.withDeadlineAfter(request.deadline - request.lag, NANOSECONDS);
-      caller
-          .call(methods.get(request.method), options, request.id)
+          CallOptions.DEFAULT.withDeadlineAfter(request.deadline() - request.lag, NANOSECONDS);
+      own.get(id % own.size())
+          .call(methods.get(request.flow.method()), options, id)
           .whenComplete(
               (answer, failure) -> {
-                request.latency = System.nanoTime() - due;
+                request.latency = clock.nanos() - request.due;
                 request.ok = failure == null;
                 open.countDown();
               });
@@ -92,59 +135,65 @@ public final class Chain {
     }
   }
 
-  private static ServerCalls.UnaryMethod<Integer, Integer> relay(
-      MethodDescriptor<Integer, Integer> method, Caller onward) {
-    return (request, response) ->
-        onward
-            .call(method, CallOptions.DEFAULT, request)
-            .whenComplete(
-                (answer, failure) -> {
-                  if (failure == null) {
-                    response.onNext(answer);
-                    response.onCompleted();
-                  } else {
-                    response.onError(failure);
-                  }
-                });
+  /** Carries out the faults that hit connections. The leaf's handlers see to the others. */
+  private @Nullable Void causeOutages(List<Host> replicas) throws IOException {
+    for (Fault fault : conditions.faults()) {
+      List<Host> hit =
+          IntStream.range(0, replicas.size())
+              .filter(replica -> fault.reach().covers(replica, 0))
+              .mapToObj(replicas::get)
+              .toList();
+      if (fault.kind() == Fault.Kind.CUT) {
+        clock.sleepUntil(conditions.nanosAt(fault.start()));
+        hit.forEach(Host::cutConnections);
+      } else if (fault.kind() == Fault.Kind.RESTART) {
+        clock.sleepUntil(conditions.nanosAt(fault.start()));
+        hit.forEach(Host::crash);
+        clock.sleepUntil(conditions.nanosAt(fault.end()));
+        for (Host host : hit) {
+          host.restart();
+        }
+      }
+    }
+    return null;
   }
 
-  private Setup setup(Role role) {
-    return contender.factory().at(role, workload);
+  private UnaryMethod<Integer, Integer> relay(Caller onward, boolean callsTheLeaf) {
+    return (id, response) -> {
+      Flow flow = requests.get(id).flow;
+      Supplier<CompletionStage<Integer>> call =
+          () -> onward.call(methods.get(flow.method()), CallOptions.DEFAULT, id);
+      CompletionStage<Integer> last = call.get();
+      for (int made = 1; callsTheLeaf && made < flow.calls(); made++) {
+        last = last.thenComposeAsync(answer -> call.get(), Context.current()::run);
+      }
+      last.whenComplete(
+          (answer, failure) -> {
+            if (failure == null) {
+              response.onNext(answer);
+              response.onCompleted();
+            } else {
+              response.onError(failure);
+            }
+          });
+    };
   }
 
-  private static NettyServerBuilder loopback() {
-    return NettyServerBuilder.forAddress(
-        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+  private void serve(ServerBuilder<?> server, Setup setup, UnaryMethod<Integer, Integer> handler) {
+    setup.server(server);
+    server.addService(Wire.service(methods, handler));
   }
 
-  private Server serve(
-      Setup setup,
-      NettyServerBuilder builder,
-      Function<MethodDescriptor<Integer, Integer>, ServerCalls.UnaryMethod<Integer, Integer>>
-          handlers)
-      throws IOException {
-    ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(Wire.SERVICE);
-    methods.forEach(m -> service.addMethod(m, ServerCalls.asyncUnaryCall(handlers.apply(m))));
-    setup.server(builder);
-    Server server = builder.addService(service.build()).build();
-    servers.add(server);
-    return server.start();
-  }
-
-  private Caller connect(Setup setup, Server server) throws InterruptedException {
-    NettyChannelBuilder builder =
-        NettyChannelBuilder.forAddress(server.getListenSockets().get(0))
-            .usePlaintext()
-            .directExecutor();
-    setup.channel(builder);
-    ManagedChannel channel = builder.build();
+  private Caller connect(Setup setup, List<Host> servers) throws InterruptedException {
+    ManagedChannel channel =
+        setup.channel(Loopback.channelTo(servers.stream().mapToInt(Host::port)).directExecutor());
     channels.add(channel);
     for (ConnectivityState state; (state = channel.getState(true)) != ConnectivityState.READY; ) {
       CountDownLatch changed = new CountDownLatch(1);
       channel.notifyWhenStateChanged(state, changed::countDown);
       if (state == ConnectivityState.TRANSIENT_FAILURE
           || !changed.await(PATIENCE_SECONDS, SECONDS)) {
-        throw new IllegalStateException("cannot connect to " + server.getListenSockets());
+        throw new IllegalStateException("cannot connect " + channel);
       }
     }
     return setup.around(Caller.on(channel));
@@ -153,10 +202,13 @@ public final class Chain {
   /** Waits for work that outlived its caller, so that it counts here and not in the next run. */
   private void stop() throws InterruptedException {
     channels.forEach(ManagedChannel::shutdownNow);
-    for (Server server : servers) {
-      server.shutdownNow().awaitTermination(PATIENCE_SECONDS, SECONDS);
+    for (Host host : hosts) {
+      host.stop();
     }
-    leafThreads.shutdown();
-    leafThreads.awaitTermination(PATIENCE_SECONDS, SECONDS);
+    threads.shutdown();
+    threads.awaitTermination(PATIENCE_SECONDS, SECONDS);
+    for (Leaf leaf : leaves) {
+      leaf.stop();
+    }
   }
 }

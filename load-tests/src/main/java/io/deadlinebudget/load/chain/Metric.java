@@ -5,20 +5,22 @@ import java.util.Locale;
 /** A figure of one run. A request succeeds if it is answered OK within its deadline. */
 public enum Metric {
   REQUESTS("Requests", "%.0f"),
-  /** Successes as a share of capacity, each weighted by its method's mean service time. */
+  /** Successes as a share of the pool's capacity, each weighted by its mean service time. */
   GOODPUT("Goodput", "%.1f%%"),
   SUCCESS("Success", "%.2f%%"),
   /** The share of worker time that went on requests that failed. */
   WASTE("Waste", "%.1f%%"),
-  P50("p50", "%.0f ms"),
-  P99("p99", "%.0f ms"),
+  P50("p50", "%.1f ms"),
+  P99("p99", "%.1f ms"),
   /** Over all requests, with a failure counted as its whole deadline. */
-  P99_OF_ALL("p99 of all", "%.0f ms"),
+  P99_OF_ALL("p99 of all", "%.1f ms"),
   TIME_TO_FAIL("Time to fail", "%.1f ms"),
   LEAF_CALLS("Leaf calls per request", "%.3f"),
-  /** How often calls with the first deadline succeed, over how often the others do. */
-  SHORT_OVER_LONG("Short over long", "%.2f"),
-  /** From the end of a fault until 95% succeed for good. Infinite if the run ends first. */
+  /** The requests of the replica that got the most, over the mean of all replicas. */
+  BUSIEST_REPLICA("Busiest replica over the mean", "%.2f"),
+  /** The most handlers that ran at once in one replica, waiting for a worker or not. */
+  MOST_RUNNING("Most handlers at once", "%.0f"),
+  /** From the end of the last fault until 95% succeed for good. Infinite if the run ends first. */
   RECOVERY("Back to 95%", "%.2f s"),
   /** The 99th percentile of how late the generator sent its requests. */
   LAG("Generator lag", "%.1f ms");
@@ -33,6 +35,10 @@ public enum Metric {
 
   public String title() {
     return title;
+  }
+
+  public String pattern() {
+    return pattern;
   }
 
   /** Formats a value with its unit. NaN stands for a figure that the run did not have. */

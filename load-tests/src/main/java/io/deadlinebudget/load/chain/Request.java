@@ -1,6 +1,9 @@
 package io.deadlinebudget.load.chain;
 
+import io.deadlinebudget.load.conditions.Conditions;
+import io.deadlinebudget.load.conditions.Flow;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -11,19 +14,22 @@ import java.util.concurrent.atomic.AtomicLong;
  * the caller's callback each write fields of their own, which are read once the run is over.
  */
 final class Request {
-  private static final double CALM_LOAD = 0.5;
-
-  final int id;
-  final int method;
+  final Flow flow;
 
   /** From the start of the run. */
   final long due;
 
-  final long deadline;
   private final long seed;
 
   final AtomicInteger leafCalls = new AtomicInteger();
   final AtomicLong worked = new AtomicLong();
+
+  /** The replica that got its latest call. */
+  volatile int replica;
+
+  /** How many handlers were running in that replica once its own had begun. */
+  volatile int running;
+
   long lag;
 
   /** From when the request was due, so that a late generator hides no delay. */
@@ -31,31 +37,25 @@ final class Request {
 
   volatile boolean ok;
 
-  Request(int id, int method, long due, long deadline, long seed) {
-    this.id = id;
-    this.method = method;
+  Request(Flow flow, long due, long seed) {
+    this.flow = flow;
     this.due = due;
-    this.deadline = deadline;
     this.seed = seed;
   }
 
-  /** Plans Poisson arrivals. One seed gives every contender the same requests and the same work. */
+  /** Plans a run, in order. One seed gives every contender the same requests and the same work. */
   static List<Request> plan(Conditions conditions, long seed) {
-    SplittableRandom random = new SplittableRandom(seed);
-    Workload workload = conditions.workload();
+    SplittableRandom root = new SplittableRandom(seed);
+    double start = -conditions.timing().settle();
     List<Request> requests = new ArrayList<>();
-    for (double time = 0; time < conditions.seconds(); ) {
-      int deadline = random.nextInt(conditions.deadlines().size());
-      requests.add(
-          new Request(
-              requests.size(),
-              workload.drawMethod(random),
-              (long) (time * 1e9),
-              conditions.deadlines().get(deadline).toNanos(),
-              random.nextLong()));
-      double load = time < conditions.calmSeconds() ? CALM_LOAD : conditions.load();
-      time += random.nextExponential() / (load * workload.capacity());
+    for (Flow flow : conditions.flows()) {
+      SplittableRandom work = root.split();
+      for (double moment :
+          flow.arrivals().draw(start, start + conditions.seconds(), root.split())) {
+        requests.add(new Request(flow, conditions.nanosAt(moment), work.nextLong()));
+      }
     }
+    requests.sort(Comparator.comparingLong(request -> request.due));
     return requests;
   }
 
@@ -64,7 +64,11 @@ final class Request {
     return new SplittableRandom(seed + leafCalls.getAndIncrement());
   }
 
+  long deadline() {
+    return flow.deadline().toNanos();
+  }
+
   boolean succeeded() {
-    return ok && latency <= deadline;
+    return ok && latency <= deadline();
   }
 }

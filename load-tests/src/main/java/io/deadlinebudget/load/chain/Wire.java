@@ -2,6 +2,8 @@ package io.deadlinebudget.load.chain;
 
 import com.google.common.primitives.Ints;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.stub.ServerCalls;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -43,5 +45,14 @@ public final class Wire {
                     .setFullMethodName(SERVICE + "/Method" + index)
                     .build())
         .toList();
+  }
+
+  /** Returns the service, with one handler for all of its methods. */
+  public static ServerServiceDefinition service(
+      List<MethodDescriptor<Integer, Integer>> methods,
+      ServerCalls.UnaryMethod<Integer, Integer> handler) {
+    ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(SERVICE);
+    methods.forEach(method -> service.addMethod(method, ServerCalls.asyncUnaryCall(handler)));
+    return service.build();
   }
 }

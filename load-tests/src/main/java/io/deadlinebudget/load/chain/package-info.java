@@ -1,4 +1,4 @@
-/** A chain of three services on Netty, the load that is put on it, and what is measured. */
+/** Clients, relays and replicas on Netty, the load that is put on them, and what is measured. */
 @NullMarked
 package io.deadlinebudget.load.chain;
 

@@ -1,66 +1,88 @@
 package io.deadlinebudget.load.contender;
 
+import io.deadlinebudget.load.chain.Contender.Place;
 import io.deadlinebudget.load.chain.Wire;
+import io.deadlinebudget.load.conditions.Policy;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The service configs, which gRPC and the library are both given. */
 public final class Configs {
-  static final int ATTEMPTS = 3;
-  static final int BACKOFF_MILLIS = 5;
-  static final int ATTEMPT_TIMEOUT_MILLIS = 100;
+  public static final Map<String, ?> ROUND_ROBIN = balancer("round_robin", Map.of());
+  public static final Map<String, ?> STEERING = balancer("deadline_budget", Map.of());
+  static final Map<String, ?> LEAST_REQUEST = balancer("least_request_experimental", Map.of());
+
+  /**
+   * Tuned to act within half a second, on the ten calls that one of ten replicas gets in that time.
+   * With its defaults it waits 10 s, and does nothing for fewer than five replicas.
+   */
+  static final Map<String, ?> OUTLIER_DETECTION =
+      balancer(
+          "outlier_detection_experimental",
+          Map.of(
+              "interval",
+              "0.5s",
+              "maxEjectionPercent",
+              50.0,
+              "failurePercentageEjection",
+              Map.of("threshold", 50.0, "minimumHosts", 3.0, "requestVolume", 5.0),
+              "childPolicy",
+              List.of(Map.of("round_robin", Map.of()))));
+
+  static final double BACKOFF_MULTIPLIER = 2;
 
   private Configs() {}
 
-  /** Three attempts on UNAVAILABLE, with a backoff of 5 ms that doubles. */
-  public static Map<String, ?> retries() {
-    return forAllMethods("retryPolicy", retryPolicy());
+  /** Returns the keys of all the parts together. */
+  static Map<String, ?> join(Map<String, ?> one, Map<String, ?> other) {
+    Map<String, Object> joined = new HashMap<>(one);
+    joined.putAll(other);
+    return joined;
   }
 
-  /** The same, and each attempt may take 100 ms. */
-  static Map<String, ?> timedRetries() {
-    Map<String, Object> policy = new HashMap<>(retryPolicy());
-    policy.put("perAttemptRecvTimeout", ATTEMPT_TIMEOUT_MILLIS / 1e3 + "s");
-    return forAllMethods("retryPolicy", policy);
+  /**
+   * Returns the usual balancer: round robin if there are replicas, and otherwise gRPC's default.
+   */
+  static Map<String, ?> usualBalancer(Place place) {
+    return place.balances() ? ROUND_ROBIN : Map.of();
   }
 
-  /** One hedge, after 50 ms. */
-  static Map<String, ?> hedging() {
-    return forAllMethods(
-        "hedgingPolicy",
-        Map.of(
-            "maxAttempts",
-            2.0,
-            "hedgingDelay",
-            "0.05s",
-            "nonFatalStatusCodes",
-            List.of("UNAVAILABLE")));
+  static Map<String, ?> throttle(double maxTokens, double tokenRatio) {
+    return Map.of("retryThrottling", Map.of("maxTokens", maxTokens, "tokenRatio", tokenRatio));
   }
 
-  static Map<String, ?> throttled(Map<String, ?> config, double maxTokens, double tokenRatio) {
-    Map<String, Object> throttled = new HashMap<>(config);
-    throttled.put("retryThrottling", Map.of("maxTokens", maxTokens, "tokenRatio", tokenRatio));
-    return throttled;
-  }
-
-  private static Map<String, ?> retryPolicy() {
-    return Map.of(
-        "maxAttempts",
-        (double) ATTEMPTS,
-        "initialBackoff",
-        BACKOFF_MILLIS / 1e3 + "s",
-        "maxBackoff",
-        "0.1s",
-        "backoffMultiplier",
-        2.0,
-        "retryableStatusCodes",
-        List.of("UNAVAILABLE"));
-  }
-
-  private static Map<String, ?> forAllMethods(String kind, Map<String, ?> policy) {
+  /** Returns the policy for all methods. */
+  public static Map<String, ?> of(Policy policy) {
+    if (policy.equals(Policy.NONE)) {
+      return Map.of();
+    }
+    Map<String, Object> fields = new HashMap<>();
+    fields.put("maxAttempts", (double) policy.attempts());
+    if (policy.hedged()) {
+      fields.put("hedgingDelay", text(policy.delay()));
+      fields.put("nonFatalStatusCodes", List.of("UNAVAILABLE"));
+    } else {
+      fields.put("initialBackoff", text(policy.delay()));
+      fields.put("maxBackoff", "10s");
+      fields.put("backoffMultiplier", BACKOFF_MULTIPLIER);
+      fields.put("retryableStatusCodes", List.of("UNAVAILABLE"));
+    }
+    if (policy.attemptTimeout() != null) {
+      fields.put("perAttemptRecvTimeout", text(policy.attemptTimeout()));
+    }
+    String kind = policy.hedged() ? "hedgingPolicy" : "retryPolicy";
     return Map.of(
         "methodConfig",
-        List.of(Map.of("name", List.of(Map.of("service", Wire.SERVICE)), kind, policy)));
+        List.of(Map.of("name", List.of(Map.of("service", Wire.SERVICE)), kind, fields)));
+  }
+
+  private static Map<String, ?> balancer(String name, Map<String, ?> settings) {
+    return Map.of("loadBalancingConfig", List.of(Map.of(name, settings)));
+  }
+
+  private static String text(Duration duration) {
+    return duration.toMillis() / 1e3 + "s";
   }
 }

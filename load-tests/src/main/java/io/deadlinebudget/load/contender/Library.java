@@ -3,54 +3,69 @@ package io.deadlinebudget.load.contender;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.load.chain.Contender;
-import io.deadlinebudget.load.chain.Contender.Role;
+import io.deadlinebudget.load.chain.Contender.Place;
 import io.deadlinebudget.load.chain.Contender.Setup;
 import io.deadlinebudget.policy.Admission;
+import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.ServerBuilder;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
-/** The library at every place in the chain, with its defaults. Only the leaf has admission. */
+/**
+ * The library at every place in the chain, with its defaults. It carries out the retry or hedging
+ * policy of the conditions. Only the leaf has admission.
+ */
 public final class Library {
   /** Starts the name of each of its setups. */
   public static final String NAME = "Deadline Budget";
 
+  public static final Contender DEFAULTS =
+      new Contender("library", NAME, place -> setup(place, builder(place)));
+
+  public static final Contender NO_CHAIN_STOP =
+      new Contender(
+          "no-chain-stop",
+          NAME + ", without the chain-wide stop",
+          place -> setup(place, builder(place).upwardRetryStop(false).downwardRetryStop(false)));
+
+  public static final Contender STEERING =
+      new Contender(
+          "steering", NAME + ", steering", place -> setup(place, builder(place), Configs.STEERING));
+
+  public static final Contender STEERING_ALONE =
+      new Contender(
+          "steering-alone",
+          NAME + ", steering on a stock channel",
+          place -> new Native(place, Configs.STEERING));
+
   public static final Contender ADAPTIVE =
       new Contender(
-          NAME + ", adaptive", (role, workload) -> setup(role, Admission.adaptive(), null));
+          "adaptive", NAME + ", adaptive", place -> admitting(place, Admission.adaptive()));
 
   public static final Contender TOLD =
       new Contender(
+          "told",
           NAME + ", told the concurrency",
-          (role, workload) -> setup(role, Admission.concurrency(workload.workers()), null));
-
-  public static final Contender RETRIES =
-      new Contender(NAME + ", retries", (role, workload) -> setup(role, null, Configs.retries()));
-
-  public static final Contender TIMED_RETRIES =
-      new Contender(
-          NAME + ", timed retries", (role, workload) -> setup(role, null, Configs.timedRetries()));
-
-  public static final Contender ADAPTIVE_TIMED_RETRIES =
-      new Contender(
-          NAME + ", adaptive and timed retries",
-          (role, workload) -> setup(role, Admission.adaptive(), Configs.timedRetries()));
-
-  public static final Contender HEDGING =
-      new Contender(
-          NAME + ", hedging",
-          (role, workload) -> setup(role, null, role == Role.MIDDLE ? Configs.hedging() : null));
+          place -> admitting(place, Admission.concurrency(place.conditions().pool().workers())));
 
   private Library() {}
 
+  private static DeadlineBudgets.Builder builder(Place place) {
+    return DeadlineBudgets.builder(place.name());
+  }
+
+  private static Setup admitting(Place place, Admission admission) {
+    return setup(place, place.isLeaf() ? builder(place).admission(admission) : builder(place));
+  }
+
+  private static Setup setup(Place place, DeadlineBudgets.Builder builder) {
+    return setup(place, builder, Configs.usualBalancer(place));
+  }
+
   private static Setup setup(
-      Role role, @Nullable Admission admission, @Nullable Map<String, ?> config) {
-    DeadlineBudgets.Builder builder = DeadlineBudgets.builder(role.name());
-    if (role == Role.LEAF && admission != null) {
-      builder.admission(admission);
-    }
+      Place place, DeadlineBudgets.Builder builder, Map<String, ?> balancer) {
     DeadlineBudgets budgets = builder.build();
+    Map<String, ?> config = Configs.join(Configs.of(place.policy()), balancer);
     return new Setup() {
       @Override
       public void server(ServerBuilder<?> server) {
@@ -58,12 +73,10 @@ public final class Library {
       }
 
       @Override
-      public void channel(ManagedChannelBuilder<?> channel) {
-        if (config == null) {
-          budgets.configure(channel);
-        } else {
-          budgets.configure(channel, ServiceConfig.parse(config));
-        }
+      public ManagedChannel channel(ManagedChannelBuilder<?> channel) {
+        return config.isEmpty()
+            ? budgets.configure(channel).build()
+            : budgets.configure(channel, ServiceConfig.parse(config)).build();
       }
     };
   }

@@ -1,85 +1,41 @@
 package io.deadlinebudget.load.contender;
 
-import com.netflix.concurrency.limits.Limit;
-import com.netflix.concurrency.limits.grpc.server.ConcurrencyLimitServerInterceptor;
-import com.netflix.concurrency.limits.grpc.server.GrpcServerLimiterBuilder;
-import com.netflix.concurrency.limits.limit.VegasLimit;
-import com.netflix.concurrency.limits.limit.WindowedLimit;
 import io.deadlinebudget.load.chain.Contender;
-import io.deadlinebudget.load.chain.Contender.Role;
-import io.deadlinebudget.load.chain.Contender.Setup;
-import io.grpc.ManagedChannelBuilder;
-import io.grpc.ServerBuilder;
-import io.grpc.ServerInterceptor;
 import java.util.Map;
 
 /** What people use without the library. */
 public final class Peers {
-  public static final Contender STOCK =
-      new Contender("Stock gRPC", (role, workload) -> Setup.STOCK);
+  /** It makes one attempt and admits everything. */
+  public static final Contender STOCK = new Contender("stock", "Stock gRPC", Native::new);
 
-  public static final Contender NATIVE_RETRY =
-      new Contender("Native retry, no throttle", (role, workload) -> given(Configs.retries()));
+  public static final Contender NATIVE = given("native", "Native, no throttle", Map.of());
 
   /** Throttled as in the example in gRFC A6. */
-  public static final Contender NATIVE_RETRY_A6 =
-      new Contender(
-          "Native retry, throttle 10 and 0.1",
-          (role, workload) -> given(Configs.throttled(Configs.retries(), 10, 0.1)));
+  public static final Contender THROTTLE_A6 =
+      given("throttle-10", "Native, throttle 10 and 0.1", Configs.throttle(10, 0.1));
 
   /** Throttled so that retries go on when a fifth of the calls fail. */
-  public static final Contender NATIVE_RETRY_TUNED =
-      new Contender(
-          "Native retry, throttle 100 and 0.4",
-          (role, workload) -> given(Configs.throttled(Configs.retries(), 100, 0.4)));
+  public static final Contender THROTTLE_TUNED =
+      given("throttle-100", "Native, throttle 100 and 0.4", Configs.throttle(100, 0.4));
 
-  public static final Contender NATIVE_HEDGING =
-      new Contender(
-          "Native hedging, throttled",
-          (role, workload) ->
-              role == Role.MIDDLE
-                  ? given(Configs.throttled(Configs.hedging(), 10, 0.1))
-                  : Setup.STOCK);
+  public static final Contender ROUND_ROBIN =
+      given("round-robin", "round_robin", Configs.ROUND_ROBIN);
+
+  public static final Contender OUTLIER_DETECTION =
+      given("outlier", "Outlier detection, tuned", Configs.OUTLIER_DETECTION);
+
+  public static final Contender LEAST_REQUEST =
+      given("least-request", "least_request", Configs.LEAST_REQUEST);
 
   public static final Contender NETFLIX =
-      new Contender(
-          "Netflix concurrency-limits",
-          (role, workload) -> role == Role.LEAF ? limited() : Setup.STOCK);
+      new Contender("netflix", "Netflix concurrency-limits", Netflix::new);
 
   public static final Contender RESILIENCE4J =
-      new Contender("resilience4j", (role, workload) -> new Resilience4j(false));
-
-  public static final Contender RESILIENCE4J_TIMED =
-      new Contender("resilience4j, timed retries", (role, workload) -> new Resilience4j(true));
+      new Contender("resilience4j", "resilience4j", Resilience4j::new);
 
   private Peers() {}
 
-  /** Returns Vegas over windows. Vegas alone takes the spread of service times for congestion. */
-  public static Limit netflixLimit() {
-    return WindowedLimit.newBuilder().build(VegasLimit.newDefault());
-  }
-
-  public static ServerInterceptor netflixServerInterceptor() {
-    return ConcurrencyLimitServerInterceptor.newBuilder(
-            new GrpcServerLimiterBuilder().limit(netflixLimit()).build())
-        .build();
-  }
-
-  private static Setup limited() {
-    return new Setup() {
-      @Override
-      public void server(ServerBuilder<?> server) {
-        server.intercept(netflixServerInterceptor());
-      }
-    };
-  }
-
-  private static Setup given(Map<String, ?> config) {
-    return new Setup() {
-      @Override
-      public void channel(ManagedChannelBuilder<?> channel) {
-        channel.enableRetry().defaultServiceConfig(config);
-      }
-    };
+  private static Contender given(String id, String name, Map<String, ?> settings) {
+    return new Contender(id, name, place -> new Native(place, settings));
   }
 }

@@ -1,9 +1,10 @@
 package io.deadlinebudget.load.contender;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.deadlinebudget.load.chain.Caller;
-import io.deadlinebudget.load.chain.Contender.Setup;
+import io.deadlinebudget.load.chain.Contender.Place;
+import io.deadlinebudget.load.conditions.Policy;
 import io.github.resilience4j.core.IntervalFunction;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -18,7 +19,7 @@ import java.util.concurrent.ScheduledExecutorService;
  * Retries by resilience4j, with the same attempts and jittered backoff as the service config. Every
  * attempt keeps the call's Context and deadline, so none goes out for a caller that has left.
  */
-public final class Resilience4j implements Setup {
+public final class Resilience4j extends Native {
   private static final ScheduledExecutorService BACKOFFS =
       Executors.newSingleThreadScheduledExecutor(
           task -> {
@@ -27,32 +28,36 @@ public final class Resilience4j implements Setup {
             return thread;
           });
 
-  private final boolean timesAttempts;
+  private static final double JITTER = 0.2;
 
-  Resilience4j(boolean timesAttempts) {
-    this.timesAttempts = timesAttempts;
+  private final Policy policy;
+
+  Resilience4j(Place place) {
+    super(place);
+    this.policy = place.policy();
   }
 
   /** Returns a retry of UNAVAILABLE, and of timeouts too if attempts have their own. */
-  public static Retry retry(boolean timesAttempts) {
+  public static Retry retry(Policy policy) {
     return Retry.of(
         "load",
         RetryConfig.custom()
-            .maxAttempts(Configs.ATTEMPTS)
+            .maxAttempts(policy.attempts())
             .intervalFunction(
-                IntervalFunction.ofExponentialRandomBackoff(Configs.BACKOFF_MILLIS, 2.0, 0.2))
+                IntervalFunction.ofExponentialRandomBackoff(
+                    policy.delay(), Configs.BACKOFF_MULTIPLIER, JITTER))
             .retryOnException(
                 failure -> {
                   Status.Code code = Status.fromThrowable(failure).getCode();
                   return code == Status.Code.UNAVAILABLE
-                      || (timesAttempts && code == Status.Code.DEADLINE_EXCEEDED);
+                      || (policy.attemptTimeout() != null && code == Status.Code.DEADLINE_EXCEEDED);
                 })
             .build());
   }
 
   @Override
   public Caller around(Caller caller) {
-    Retry retry = retry(timesAttempts);
+    Retry retry = retry(policy);
     return (method, options, request) -> {
       Context context = Context.current();
       return retry.executeCompletionStage(
@@ -60,7 +65,7 @@ public final class Resilience4j implements Setup {
           () -> {
             Context previous = context.attach();
             try {
-              return caller.call(method, timesAttempts ? timed(options) : options, request);
+              return caller.call(method, timed(options), request);
             } finally {
               context.detach(previous);
             }
@@ -68,8 +73,11 @@ public final class Resilience4j implements Setup {
     };
   }
 
-  private static CallOptions timed(CallOptions options) {
-    Deadline attempt = Deadline.after(Configs.ATTEMPT_TIMEOUT_MILLIS, MILLISECONDS);
+  private CallOptions timed(CallOptions options) {
+    if (policy.attemptTimeout() == null) {
+      return options;
+    }
+    Deadline attempt = Deadline.after(policy.attemptTimeout().toNanos(), NANOSECONDS);
     Deadline call = options.getDeadline();
     return options.withDeadline(call == null ? attempt : call.minimum(attempt));
   }

@@ -27,7 +27,7 @@ public class CallBenchmark {
     Supplier<Integer> once = () -> ClientCalls.blockingUnaryCall(link.newCall(0), 1);
     call =
         stack == Stack.RESILIENCE4J
-            ? Retry.decorateSupplier(Resilience4j.retry(false), once)
+            ? Retry.decorateSupplier(Resilience4j.retry(Stack.POLICY), once)
             : once;
   }
 

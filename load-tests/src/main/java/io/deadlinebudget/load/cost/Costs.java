@@ -2,15 +2,10 @@ package io.deadlinebudget.load.cost;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
-/**
- * What the benchmarks measured.
- *
- * @param lockWaitsWithAdmission shows that the count does see a shared lock where there is one
- */
-public record Costs(
-    List<Fork> forks, Map<Duel, Turns> duels, int lockWaits, int lockWaitsWithAdmission) {
+/** What the benchmarks measured. A figure that has not been measured is NaN. */
+public record Costs(List<Fork> forks, Map<Duel, Turns> duels, Map<Stack, Long> lockWaits) {
+  public static final Costs NONE = new Costs(List.of(), Map.of(), Map.of());
 
   /** The scale of a fork that makes one call at a time. */
   public static final int SINGLE = 0;
@@ -32,8 +27,13 @@ public record Costs(
 
   /** Returns the library's throughput as a share of its peer's. */
   public double ratio(Duel duel) {
-    Turns turns = Objects.requireNonNull(duels.get(duel));
-    return turns.overPeer(turns.ours());
+    Turns turns = duels.get(duel);
+    return turns == null ? Double.NaN : turns.overPeer(turns.ours());
+  }
+
+  public double lockWaits(Stack stack) {
+    Long waits = lockWaits.get(stack);
+    return waits == null ? Double.NaN : waits.doubleValue();
   }
 
   public double bytesGrowth() {
@@ -42,6 +42,6 @@ public record Costs(
 
   /** gRPC's own time grows with scale too, so the library's growth is taken over plain's. */
   public double timeGrowth() {
-    return ratio(Duel.SMALL) / ratio(Duel.LARGE);
+    return ratio(Duel.SCALE_SMALL) / ratio(Duel.SCALE_LARGE);
   }
 }

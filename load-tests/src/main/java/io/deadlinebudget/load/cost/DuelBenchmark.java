@@ -38,10 +38,12 @@ public class DuelBenchmark {
     for (Stack stack : List.of(duel.peer(), duel.ours(), duel.peer())) {
       sides.add(
           switch (duel) {
-            case NETTY -> new Pipeline(Link.netty(stack, serverLoop, clientLoop));
+            case NETTY -> new Pipeline(Link.netty(stack, 1, serverLoop, clientLoop));
+            case STEERING_SMALL -> new Pipeline(Link.netty(stack, 3, serverLoop, clientLoop));
+            case STEERING_LARGE -> new Pipeline(Link.netty(stack, 300, serverLoop, clientLoop));
             case RETRIES -> new Pipeline(Link.inProcess(stack, 1, 1, Link.ECHO));
-            case SMALL -> new Backlog(stack, 1);
-            case LARGE -> new Backlog(stack, 10);
+            case SCALE_SMALL -> new Backlog(stack, 1);
+            case SCALE_LARGE -> new Backlog(stack, 10);
           });
     }
   }

@@ -3,6 +3,7 @@ package io.deadlinebudget.load.cost;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.load.chain.Loopback;
 import io.deadlinebudget.load.chain.Wire;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -11,18 +12,14 @@ import io.grpc.ManagedChannelBuilder;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.ServerBuilder;
-import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
-import io.grpc.stub.ServerCalls;
 import io.grpc.stub.ServerCalls.UnaryMethod;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,15 +46,11 @@ final class Link implements AutoCloseable {
       UnaryMethod<Integer, Integer> handler)
       throws IOException {
     methods = Wire.methods(methodCount);
-    ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(Wire.SERVICE);
-    methods.forEach(method -> service.addMethod(method, ServerCalls.asyncUnaryCall(handler)));
     stack.server(builder);
-    server = builder.directExecutor().addService(service.build()).build().start();
+    server = builder.directExecutor().addService(Wire.service(methods, handler)).build().start();
     DeadlineBudgets client = DeadlineBudgets.builder("client").build();
     for (int i = 0; i < channelCount; i++) {
-      ManagedChannelBuilder<?> channel = dial.apply(server).directExecutor();
-      stack.channel(channel, client);
-      channels.add(channel.build());
+      channels.add(stack.channel(dial.apply(server).directExecutor(), client));
     }
   }
 
@@ -74,19 +67,25 @@ final class Link implements AutoCloseable {
         handler);
   }
 
-  static Link netty(Stack stack, EventLoopGroup serverLoop, EventLoopGroup clientLoop)
+  /** The server listens on a port for each replica, so the channel has a connection to each. */
+  static Link netty(Stack stack, int replicas, EventLoopGroup serverLoop, EventLoopGroup clientLoop)
       throws IOException {
+    NettyServerBuilder builder = NettyServerBuilder.forAddress(Loopback.address(0));
+    for (int replica = 1; replica < replicas; replica++) {
+      builder.addListenAddress(Loopback.address(0));
+    }
     return new Link(
         stack,
-        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+        builder
             .channelType(NioServerSocketChannel.class)
             .bossEventLoopGroup(serverLoop)
             .workerEventLoopGroup(serverLoop),
         server ->
-            NettyChannelBuilder.forAddress(server.getListenSockets().get(0))
+            Loopback.channelTo(
+                    server.getListenSockets().stream()
+                        .mapToInt(socket -> ((InetSocketAddress) socket).getPort()))
                 .channelType(NioSocketChannel.class)
-                .eventLoopGroup(clientLoop)
-                .usePlaintext(),
+                .eventLoopGroup(clientLoop),
         1,
         1,
         ECHO);

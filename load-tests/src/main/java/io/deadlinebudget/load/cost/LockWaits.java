@@ -21,21 +21,21 @@ import jdk.jfr.consumer.RecordingFile;
  */
 final class LockWaits {
   private static final int THREADS = 8;
+  private static final int CALLS_EACH = 50_000;
 
   private LockWaits() {}
 
-  static long count(Stack stack, int callsEach)
-      throws IOException, InterruptedException, ExecutionException {
+  static long count(Stack stack) throws IOException, InterruptedException, ExecutionException {
     Path file = Files.createTempFile("lock-waits", ".jfr");
     ExecutorService threads = Executors.newFixedThreadPool(THREADS);
     try (Link link = Link.inProcess(stack, 1, 1, Link.ECHO);
         Recording recording = new Recording()) {
       Callable<Integer> calls =
           () -> {
-            for (int i = 0; i < callsEach; i++) {
+            for (int i = 0; i < CALLS_EACH; i++) {
               ClientCalls.blockingUnaryCall(link.newCall(0), i);
             }
-            return callsEach;
+            return CALLS_EACH;
           };
       // Classes load and the retry budget fills up, both under locks, before the recording starts.
       threads.submit(calls).get();

@@ -9,13 +9,10 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** One call of a {@link Backlog}. */
+/** One call of a {@link Backlog}, under the deadline interceptors and the retry wrapper. */
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields.
 public class ScaleBenchmark {
-  @Param({"PLAIN", "DEADLINES_AND_RETRIES"})
-  public Stack stack;
-
   @Param({"1", "10"})
   public int scale;
 
@@ -23,7 +20,7 @@ public class ScaleBenchmark {
 
   @Setup
   public void open() throws IOException {
-    traffic = new Backlog(stack, scale);
+    traffic = new Backlog(Stack.DEADLINES_AND_RETRIES, scale);
   }
 
   @TearDown

@@ -4,9 +4,11 @@ import com.netflix.concurrency.limits.grpc.client.ConcurrencyLimitClientIntercep
 import com.netflix.concurrency.limits.grpc.client.GrpcClientLimiterBuilder;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.load.conditions.Policy;
 import io.deadlinebudget.load.contender.Configs;
-import io.deadlinebudget.load.contender.Peers;
+import io.deadlinebudget.load.contender.Netflix;
 import io.deadlinebudget.policy.Admission;
+import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.ServerBuilder;
 
@@ -24,7 +26,12 @@ public enum Stack {
   ADMISSION("Deadline interceptors and adaptive admission"),
   NETFLIX("Netflix concurrency-limits, both sides"),
   RESILIENCE4J("resilience4j retry"),
-  DEADLINES_AND_RETRIES("Deadline interceptors and retry wrapper");
+  DEADLINES_AND_RETRIES("Deadline interceptors and retry wrapper"),
+  FIXED_LIMIT("Deadline interceptors and a fixed limit"),
+  ROUND_ROBIN("round_robin"),
+  STEERING("Steering");
+
+  static final Policy POLICY = Policy.retries(3, 5);
 
   private final String title;
 
@@ -40,29 +47,33 @@ public enum Stack {
     switch (this) {
       case DEADLINES, DEADLINES_AND_RETRIES ->
           DeadlineBudgets.builder("server").build().configure(server);
-      case ADMISSION ->
-          DeadlineBudgets.builder("server")
-              .admission(Admission.adaptive())
-              .build()
-              .configure(server);
-      case NETFLIX -> server.intercept(Peers.netflixServerInterceptor());
+      case ADMISSION -> admit(server, Admission.adaptive());
+      case FIXED_LIMIT -> admit(server, Admission.concurrency(1000));
+      case NETFLIX -> server.intercept(Netflix.serverInterceptor());
       default -> {}
     }
   }
 
-  void channel(ManagedChannelBuilder<?> channel, DeadlineBudgets client) {
-    ServiceConfig retries = ServiceConfig.parse(Configs.retries());
+  private static void admit(ServerBuilder<?> server, Admission admission) {
+    DeadlineBudgets.builder("server").admission(admission).build().configure(server);
+  }
+
+  ManagedChannel channel(ManagedChannelBuilder<?> channel, DeadlineBudgets client) {
+    ServiceConfig retries = ServiceConfig.parse(Configs.of(POLICY));
     switch (this) {
-      case DEADLINES, ADMISSION -> client.configure(channel);
+      case DEADLINES, ADMISSION, FIXED_LIMIT -> client.configure(channel);
       case RETRY_WRAPPER, DEADLINES_AND_RETRIES -> client.configure(channel, retries);
       case WRAPPER_AND_TRANSPARENT -> client.configure(channel.enableRetry(), retries);
-      case NATIVE_RETRY -> channel.enableRetry().defaultServiceConfig(Configs.retries());
+      case NATIVE_RETRY -> channel.enableRetry().defaultServiceConfig(Configs.of(POLICY));
       case TRANSPARENT_RETRY -> channel.enableRetry();
       case NETFLIX ->
           channel.intercept(
               new ConcurrencyLimitClientInterceptor(
-                  new GrpcClientLimiterBuilder().limit(Peers.netflixLimit()).build()));
+                  new GrpcClientLimiterBuilder().limit(Netflix.vegas()).build()));
+      case ROUND_ROBIN -> channel.defaultServiceConfig(Configs.ROUND_ROBIN);
+      case STEERING -> channel.defaultServiceConfig(Configs.STEERING);
       case PLAIN, RESILIENCE4J -> {}
     }
+    return channel.build();
   }
 }

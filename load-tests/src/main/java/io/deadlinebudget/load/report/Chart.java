@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  */
 record Chart(String title, String unit, List<Series> series) {
   private static final List<String> COLOURS =
-      List.of("#2f81f7", "#12a594", "#d9822b", "#e5534b", "#a371f7");
+      List.of("#2f81f7", "#12a594", "#d9822b", "#e5534b", "#a371f7", "#b08800");
   private static final String INK = "#7d8590";
   private static final int WIDTH = 640;
   private static final int LEFT = 56;

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.cost.Costs;
 import io.deadlinebudget.load.scenario.Check;
+import io.deadlinebudget.load.scenario.CostTargets;
 import io.deadlinebudget.load.scenario.PeerWins;
 import io.deadlinebudget.load.scenario.Results;
 import io.deadlinebudget.load.scenario.Scenario;
-import io.deadlinebudget.load.scenario.Targets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Writes results.md, results.json, report.html and each chart as a file of its own. */
 public final class Report {
@@ -27,16 +26,16 @@ public final class Report {
   private Report() {}
 
   /** Writes the files into an existing directory, and returns the tables as text. */
-  public static String write(
-      Path directory, List<Scenario> scenarios, Results results, @Nullable Costs costs)
+  public static String write(Path directory, List<Scenario> scenarios, Results results, Costs costs)
       throws IOException {
-    List<Check> checks = new ArrayList<>(Targets.of(results));
+    List<Check> checks = new ArrayList<>();
     List<PeerWins.Win> wins = new ArrayList<>();
-    scenarios.forEach(scenario -> wins.addAll(PeerWins.of(scenario, results)));
-    if (costs != null) {
-      checks.addAll(Targets.of(costs));
-      wins.addAll(PeerWins.of(costs));
+    for (Scenario scenario : scenarios) {
+      scenario.rows().forEach(row -> checks.addAll(row.check(results)));
+      wins.addAll(PeerWins.of(scenario, results));
     }
+    checks.addAll(CostTargets.check(costs));
+    wins.addAll(PeerWins.of(costs));
 
     Report report = new Report();
     report.add(machine() + ". Each figure is the median of its runs. " + lag(results));
@@ -49,12 +48,10 @@ public final class Report {
         Files.writeString(directory.resolve(chart.getKey()), chart.getValue());
       }
     }
-    if (costs != null) {
-      Tables.of(costs).forEach(report::add);
-    }
+    Tables.of(costs).forEach(report::add);
+
     Files.writeString(directory.resolve("results.md"), report.markdown);
-    Files.writeString(
-        directory.resolve("results.json"), Json.of(machine(), checks, results, costs));
+    Json.write(directory, machine(), checks, results, costs);
     Files.writeString(directory.resolve("report.html"), page().replace("{body}", report.html));
     return report.markdown.toString();
   }

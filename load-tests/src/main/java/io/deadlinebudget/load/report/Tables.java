@@ -1,7 +1,11 @@
 package io.deadlinebudget.load.report;
 
+import static java.util.stream.Collectors.joining;
+
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
+import io.deadlinebudget.load.chain.Metric;
+import io.deadlinebudget.load.conditions.Flow;
 import io.deadlinebudget.load.cost.Costs;
 import io.deadlinebudget.load.cost.Duel;
 import io.deadlinebudget.load.cost.Samples;
@@ -10,12 +14,11 @@ import io.deadlinebudget.load.cost.Turns;
 import io.deadlinebudget.load.scenario.Check;
 import io.deadlinebudget.load.scenario.PeerWins;
 import io.deadlinebudget.load.scenario.Results;
+import io.deadlinebudget.load.scenario.Row;
 import io.deadlinebudget.load.scenario.Scenario;
-import io.deadlinebudget.load.scenario.Scenario.Case;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 
 /** Lays the results out in tables. */
 final class Tables {
@@ -41,61 +44,84 @@ final class Tables {
   static Table peerWins(List<PeerWins.Win> wins) {
     return new Table(
         "Where a peer wins",
-        List.of("Case", "Figure", "Best peer", "Its figure", "Deadline Budget"),
+        List.of("Row", "Figure", "Best peer", "Its figure", "Deadline Budget"),
         wins.stream()
             .map(win -> List.of(win.where(), win.figure(), win.peer(), win.theirs(), win.ours()))
             .toList());
   }
 
+  /** Has a line for each contender that has been run. */
   static Table of(Scenario scenario, Results results) {
-    List<String> header = new ArrayList<>(List.of("Case", "Contender"));
+    List<String> header = new ArrayList<>(List.of("Row", "Contender"));
     scenario.columns().forEach(metric -> header.add(metric.title()));
     header.add("Runs");
-    List<List<String>> rows = new ArrayList<>();
-    for (Case of : scenario.cases()) {
-      for (Contender contender : of.contenders()) {
-        List<String> row = new ArrayList<>(List.of(of.label(), contender.name()));
-        scenario.columns().forEach(m -> row.add(m.format(results.median(of, contender, m))));
-        List<Measurement> runs = results.of(of, contender);
+    boolean byFlow = scenario.rows().stream().anyMatch(row -> row.conditions().flows().size() > 1);
+    if (byFlow) {
+      header.add("Success by class");
+    }
+
+    List<List<String>> lines = new ArrayList<>();
+    for (Row row : scenario.rows()) {
+      for (Contender contender : row.contenders()) {
+        List<Measurement> runs = results.of(row, contender);
+        if (runs.isEmpty()) {
+          continue;
+        }
+        List<String> line = new ArrayList<>(List.of(row.label(), contender.name()));
+        scenario.columns().forEach(m -> line.add(m.format(results.median(row, contender, m))));
         long lagged = runs.stream().filter(Measurement::lagged).count();
-        row.add(runs.size() + (lagged == 0 ? "" : ", " + lagged + " lagged"));
-        rows.add(row);
+        line.add(runs.size() + (lagged == 0 ? "" : ", " + lagged + " lagged"));
+        if (byFlow) {
+          line.add(successByFlow(row, contender, results));
+        }
+        lines.add(line);
       }
     }
-    return new Table(scenario.title(), header, rows);
+    return new Table(scenario.title(), header, lines);
+  }
+
+  private static String successByFlow(Row row, Contender contender, Results results) {
+    return row.conditions().flows().stream()
+        .map(Flow::name)
+        .map(
+            flow ->
+                flow
+                    + ": "
+                    + Metric.SUCCESS.format(
+                        results.median(row, contender, run -> run.success(flow))))
+        .collect(joining("; "));
   }
 
   static List<Table> of(Costs costs) {
     List<List<String>> calls = new ArrayList<>();
-    for (Stack stack : Stack.values()) {
-      calls.add(
-          List.of(
-              stack.title(),
-              whole(costs.bytes(stack, Costs.SINGLE)),
-              whole(costs.addedBytes(stack))));
-    }
     List<List<String>> scales = new ArrayList<>();
-    for (int scale : List.of(1, 10)) {
-      Stack stack = Stack.DEADLINES_AND_RETRIES;
-      scales.add(List.of(stack.title(), scale + "x", whole(costs.bytes(stack, scale))));
+    for (Costs.Fork fork : costs.forks()) {
+      Stack stack = fork.stack();
+      String bytes = whole(costs.bytes(stack, fork.scale()));
+      if (fork.scale() == Costs.SINGLE) {
+        calls.add(List.of(stack.title(), bytes, whole(costs.addedBytes(stack))));
+      } else {
+        scales.add(List.of(stack.title(), fork.scale() + "x", bytes));
+      }
     }
-    return List.of(
-        new Table("Cost of an in-process call", List.of("Stack", "Bytes", "Added"), calls),
-        new Table("Cost at scale", List.of("Stack", "Scale", "Bytes"), scales),
-        of(Duel.NETTY, costs),
-        of(Duel.RETRIES, costs),
-        of(Duel.SMALL, costs),
-        of(Duel.LARGE, costs),
+    List<List<String>> waits = new ArrayList<>();
+    costs
+        .lockWaits()
+        .forEach((stack, count) -> waits.add(List.of(stack.title(), count.toString())));
+
+    List<Table> tables = new ArrayList<>();
+    tables.add(
         new Table(
-            "Waits for a lock of the library",
-            List.of("Stack", "Waits"),
-            List.of(
-                List.of(Stack.DEADLINES_AND_RETRIES.title(), whole(costs.lockWaits())),
-                List.of(Stack.ADMISSION.title(), whole(costs.lockWaitsWithAdmission())))));
+            "Cost of an in-process call",
+            List.of("Stack", "Bytes", "Added"),
+            calls.stream().distinct().toList()));
+    tables.add(new Table("Cost at scale", List.of("Stack", "Scale", "Bytes"), scales));
+    costs.duels().forEach((duel, turns) -> tables.add(of(duel, turns)));
+    tables.add(new Table("Waits for a lock of the library", List.of("Stack", "Waits"), waits));
+    return tables;
   }
 
-  private static Table of(Duel duel, Costs costs) {
-    Turns turns = Objects.requireNonNull(costs.duels().get(duel));
+  private static Table of(Duel duel, Turns turns) {
     return new Table(
         duel.title(),
         List.of("Stack", "Calls a second", "Over the first"),

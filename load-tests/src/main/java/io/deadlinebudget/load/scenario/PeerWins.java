@@ -7,41 +7,40 @@ import io.deadlinebudget.load.chain.Metric;
 import io.deadlinebudget.load.contender.Library;
 import io.deadlinebudget.load.cost.Costs;
 import io.deadlinebudget.load.cost.Stack;
-import io.deadlinebudget.load.scenario.Scenario.Case;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 
-/** Finds each figure on which a peer beats the library's first setup of a case, beyond noise. */
+/** Finds each figure on which a peer beats the library's first setup of a row, beyond noise. */
 public final class PeerWins {
   /** A peer that answers next to nothing fails fast and sends little, which is no win. */
   private static final double LEAST_SHARE_OF_SUCCESS = 0.5;
 
-  /** One figure of one case. */
+  /** One figure of one row. */
   public record Win(String where, String figure, String peer, String theirs, String ours) {}
 
   private PeerWins() {}
 
   public static List<Win> of(Scenario scenario, Results results) {
     List<Win> wins = new ArrayList<>();
-    for (Case of : scenario.cases()) {
-      Contender ours = of.contenders().get(0);
-      double leastSuccess = LEAST_SHARE_OF_SUCCESS * results.median(of, ours, Metric.SUCCESS);
+    for (Row row : scenario.rows()) {
+      Contender ours = row.contenders().get(0);
+      double leastSuccess = LEAST_SHARE_OF_SUCCESS * results.median(row, ours, Metric.SUCCESS);
       for (Metric metric : scenario.columns()) {
-        ToDoubleFunction<Contender> figure = contender -> results.median(of, contender, metric);
+        ToDoubleFunction<Contender> figure = contender -> results.median(row, contender, metric);
         double own = figure.applyAsDouble(ours);
         ToDoubleFunction<Contender> lead = peer -> lead(metric, figure.applyAsDouble(peer), own);
-        of.contenders().stream()
+        row.contenders().stream()
             .filter(contender -> !contender.name().startsWith(Library.NAME))
-            .filter(peer -> results.median(of, peer, Metric.SUCCESS) >= leastSuccess)
+            .filter(peer -> results.median(row, peer, Metric.SUCCESS) >= leastSuccess)
             .filter(peer -> lead.applyAsDouble(peer) > 0)
             .max(comparingDouble(lead))
             .ifPresent(
                 peer ->
                     wins.add(
                         new Win(
-                            of.label(),
+                            row.label(),
                             metric.title(),
                             peer.name(),
                             metric.format(figure.applyAsDouble(peer)),
@@ -81,8 +80,8 @@ public final class PeerWins {
       case P50, P99, P99_OF_ALL, TIME_TO_FAIL -> ours - 1.1 * theirs;
       case LEAF_CALLS -> ours - theirs - 0.02;
       case RECOVERY -> ours - theirs - 0.25;
-      case SHORT_OVER_LONG -> Math.abs(1 - ours) - Math.abs(1 - theirs) - 0.1;
-      case REQUESTS, LAG -> 0;
+      case BUSIEST_REPLICA -> ours - theirs - 0.1;
+      case REQUESTS, MOST_RUNNING, LAG -> 0;
     };
   }
 }

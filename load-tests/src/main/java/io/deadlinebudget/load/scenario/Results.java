@@ -4,40 +4,55 @@ import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.chain.Metric;
 import io.deadlinebudget.load.cost.Samples;
-import io.deadlinebudget.load.scenario.Scenario.Case;
-import io.deadlinebudget.load.scenario.Scenario.Trial;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /** The runs that have been made. Not thread-safe. */
 public final class Results {
-  private final Map<Trial, Measurement> runs = new LinkedHashMap<>();
-
-  public void add(Trial trial, Measurement measurement) {
-    runs.put(trial, measurement);
+  /** Names a run by the ids of its row and contender. */
+  public record Key(String row, String contender, int seed) {
+    public static Key of(Trial trial) {
+      return new Key(trial.row().id(), trial.contender().id(), trial.seed());
+    }
   }
 
-  /** Returns every run, in the order in which they were made. */
-  public Map<Trial, Measurement> all() {
+  private final Map<Key, Measurement> runs = new LinkedHashMap<>();
+
+  /** Adds a run, in place of an earlier one of the same row, contender and seed. */
+  public void put(Key key, Measurement measurement) {
+    runs.put(key, measurement);
+  }
+
+  public Map<Key, Measurement> all() {
     return Collections.unmodifiableMap(runs);
   }
 
-  public boolean has(Case of) {
-    return runs.keySet().stream().anyMatch(trial -> trial.of().equals(of));
-  }
-
-  /** Returns a contender's runs of one case, one for each seed. */
-  public List<Measurement> of(Case of, Contender contender) {
+  /** Returns a contender's runs of one row, one for each seed. */
+  public List<Measurement> of(Row row, Contender contender) {
     return runs.entrySet().stream()
-        .filter(run -> run.getKey().of().equals(of) && run.getKey().contender().equals(contender))
+        .filter(
+            run ->
+                run.getKey().row().equals(row.id())
+                    && run.getKey().contender().equals(contender.id()))
         .map(Map.Entry::getValue)
         .toList();
   }
 
+  /** Returns whether every contender of every row has been run. */
+  public boolean cover(List<Row> rows) {
+    return rows.stream()
+        .allMatch(row -> row.contenders().stream().noneMatch(one -> of(row, one).isEmpty()));
+  }
+
   /** Returns the median over the seeds that had the figure, or NaN if none had. */
-  public double median(Case of, Contender contender, Metric metric) {
-    return Samples.median(of(of, contender).stream().mapToDouble(run -> run.get(metric)));
+  public double median(Row row, Contender contender, ToDoubleFunction<Measurement> figure) {
+    return Samples.median(of(row, contender).stream().mapToDouble(figure));
+  }
+
+  public double median(Row row, Contender contender, Metric metric) {
+    return median(row, contender, run -> run.get(metric));
   }
 }

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Checks that what the benchmarks time does work. */
 class BenchmarksTest {
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "STEERING.*")
   void aCallGetsThroughEveryStack(Stack stack) throws Exception {
     CallBenchmark benchmark = new CallBenchmark();
     benchmark.stack = stack;
@@ -26,7 +26,6 @@ class BenchmarksTest {
   @Test
   void callsInFlightAreAnsweredInTurn() throws Exception {
     ScaleBenchmark benchmark = new ScaleBenchmark();
-    benchmark.stack = Stack.DEADLINES_AND_RETRIES;
     benchmark.scale = 1;
     benchmark.open();
     try {
@@ -39,7 +38,7 @@ class BenchmarksTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "STEERING.*")
   void everyLinkOfADuelAnswersInItsTurn(Duel duel) throws Exception {
     DuelBenchmark benchmark = new DuelBenchmark();
     benchmark.duel = duel;

@@ -1,0 +1,35 @@
+package io.deadlinebudget.load.chain;
+
+import io.deadlinebudget.load.conditions.Conditions;
+import java.util.concurrent.locks.LockSupport;
+
+/** The time of one run. Any thread may use it once it has been started. */
+final class Clock {
+  private final Conditions conditions;
+  private volatile long origin;
+
+  Clock(Conditions conditions) {
+    this.conditions = conditions;
+  }
+
+  void start() {
+    origin = System.nanoTime();
+  }
+
+  /** Returns the nanoseconds since the start. */
+  long nanos() {
+    return System.nanoTime() - origin;
+  }
+
+  /** Returns the seconds since the measurement started, in which conditions give their moments. */
+  double moment() {
+    return nanos() / 1e9 - conditions.timing().settle();
+  }
+
+  /** Sleeps until that many nanoseconds after the start. Java 17's own sleep is in milliseconds. */
+  void sleepUntil(long nanos) {
+    for (long left; (left = nanos - nanos()) > 0; ) {
+      LockSupport.parkNanos(left);
+    }
+  }
+}
