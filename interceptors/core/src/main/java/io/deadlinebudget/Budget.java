@@ -1,10 +1,12 @@
 package io.deadlinebudget;
 
-import io.deadlinebudget.internal.Limits;
-import io.deadlinebudget.internal.Nanos;
-import io.deadlinebudget.internal.scope.OpenScope;
-import io.deadlinebudget.internal.scope.Standing;
+import io.deadlinebudget.internal.hop.Inheritance;
+import io.deadlinebudget.internal.hop.OpenScope;
+import io.deadlinebudget.internal.hop.Scopes;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Mode;
 import io.grpc.Context;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
@@ -40,17 +42,17 @@ public final class Budget {
 
   /** Returns the time until the deadline, never negative. Empty if there is no deadline. */
   public Optional<Duration> remaining() {
-    return Nanos.toOptional(Standing.of(context).remaining());
+    return Nanos.toOptional(Scopes.under(context).remaining());
   }
 
   /** Returns what remains after the reserve, never negative. Empty if there is no deadline. */
   public Optional<Duration> spendable() {
-    return Nanos.toOptional(Standing.of(context).spendable().nanos());
+    return Nanos.toOptional(Scopes.under(context).spendable().nanos());
   }
 
   /** Returns whether the caller still waits and {@code time} can be spent. */
   public boolean canSpend(Duration time) {
-    long spendable = Standing.of(context).spendable().nanos();
+    long spendable = Scopes.under(context).spendable().nanos();
     return !context.isCancelled() && spendable > 0 && spendable >= Nanos.of(time);
   }
 
@@ -67,12 +69,13 @@ public final class Budget {
   public Duration timeout(String stage, Duration cap) {
     Duration least = Duration.ofMillis(1);
     HopPolicy policy = HopPolicy.defaults().withCap(cap);
-    Standing standing = Standing.of(context);
-    if (standing.spendable().nanos() <= 0 || context.isCancelled()) {
+    Inheritance inherited = Scopes.under(context);
+    if (inherited.spendable().nanos() <= 0 || context.isCancelled()) {
       open(stage, policy).close();
     }
-    Duration allowed = Duration.ofNanos(standing.spendable().nanos());
-    Duration timeout = standing.enforced() && allowed.compareTo(cap) < 0 ? allowed : cap;
+    Duration allowed = Duration.ofNanos(inherited.spendable().nanos());
+    Duration timeout =
+        inherited.mode() == Mode.ENFORCE && allowed.compareTo(cap) < 0 ? allowed : cap;
     return timeout.compareTo(least) < 0 ? least : timeout;
   }
 
@@ -87,10 +90,10 @@ public final class Budget {
       throw new IllegalArgumentException(
           "share must be more than 0 and at most 1, but was " + share);
     }
-    Standing standing = Standing.of(context);
-    long spendable = standing.spendable().nanos();
+    Inheritance inherited = Scopes.under(context);
+    long spendable = inherited.spendable().nanos();
     long cap = spendable == Nanos.NONE || spendable <= 0 ? Nanos.NONE : (long) (spendable * share);
-    return new Scope(standing.child(name, new Limits(cap, Nanos.NONE, 0, true)));
+    return new Scope(Scopes.child(inherited, name, new Limits(cap, Nanos.NONE, 0, true)));
   }
 
   /**
@@ -104,7 +107,7 @@ public final class Budget {
             Nanos.orNone(policy.defaultTimeout()),
             Nanos.of(policy.minimum().orElse(Duration.ZERO)),
             true);
-    return new Scope(Standing.of(context).child(name, limits));
+    return new Scope(Scopes.child(Scopes.under(context), name, limits));
   }
 
   /**
@@ -112,7 +115,7 @@ public final class Budget {
    * cap what is in it to leave time for the answer. Within another scope it gains nothing.
    */
   public Scope spendReserve(String name) {
-    return new Scope(Standing.of(context).withReserve(name));
+    return new Scope(Scopes.withReserve(Scopes.under(context), name));
   }
 
   /**
@@ -123,7 +126,7 @@ public final class Budget {
     if (timeout.isNegative() || timeout.isZero()) {
       throw new IllegalArgumentException("timeout must be more than zero, but was " + timeout);
     }
-    return new Scope(Standing.of(context).detached(name, Nanos.of(timeout)));
+    return new Scope(Scopes.detached(context, name, Nanos.of(timeout)));
   }
 
   @Override

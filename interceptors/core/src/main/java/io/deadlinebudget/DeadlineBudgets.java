@@ -3,20 +3,22 @@ package io.deadlinebudget;
 import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.BudgetListener;
-import io.deadlinebudget.internal.Events;
-import io.deadlinebudget.internal.Modes;
-import io.deadlinebudget.internal.Nanos;
-import io.deadlinebudget.internal.PolicyTable;
-import io.deadlinebudget.internal.Service;
-import io.deadlinebudget.internal.Threads;
-import io.deadlinebudget.internal.admission.AdmissionGate;
-import io.deadlinebudget.internal.client.BudgetClientInterceptor;
-import io.deadlinebudget.internal.retry.RetryChannel;
+import io.deadlinebudget.internal.grpc.admission.AdmissionGate;
+import io.deadlinebudget.internal.grpc.channel.RetryChannel;
+import io.deadlinebudget.internal.grpc.client.BudgetClientInterceptor;
+import io.deadlinebudget.internal.grpc.server.Arrival;
+import io.deadlinebudget.internal.grpc.server.BudgetServerInterceptor;
+import io.deadlinebudget.internal.grpc.server.Gate;
+import io.deadlinebudget.internal.hop.Inheritance;
+import io.deadlinebudget.internal.hop.Scopes;
+import io.deadlinebudget.internal.hop.Service;
+import io.deadlinebudget.internal.lookup.MethodLookup;
 import io.deadlinebudget.internal.retry.Tokens;
-import io.deadlinebudget.internal.scope.Standing;
-import io.deadlinebudget.internal.server.Arrival;
-import io.deadlinebudget.internal.server.BudgetServerInterceptor;
-import io.deadlinebudget.internal.server.Gate;
+import io.deadlinebudget.internal.runtime.Events;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.runtime.Threads;
+import io.deadlinebudget.internal.settings.LimitsTable;
+import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
@@ -34,10 +36,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +64,7 @@ public final class DeadlineBudgets {
   private static final Pattern POLICY_NAME = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
 
   private final Service service;
-  private final PolicyTable outbound;
+
   private final RetryBudget retryBudget;
   private final ServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
@@ -67,28 +72,29 @@ public final class DeadlineBudgets {
   private final Map<String, Tokens> sharedTokens = new ConcurrentHashMap<>();
 
   private DeadlineBudgets(Builder builder) {
-    Modes modes = new Modes();
-    modes.set(builder.mode);
-    builder.modes.forEach(modes::set);
-    service =
-        new Service(
-            builder.name,
+    Settings settings =
+        new Settings(
             builder.reserve,
-            modes,
+            builder.mode,
+            new MethodLookup<>(builder.modes, Optional.empty()),
             builder.edge,
             builder.upwardRetryStop,
             builder.downwardRetryStop,
+            new LimitsTable(new MethodLookup<>(builder.inbound, builder.allInbound), true),
+            new LimitsTable(new MethodLookup<>(builder.outbound, builder.allOutbound), false));
+    service =
+        new Service(
+            builder.name,
+            new AtomicReference<>(settings),
             builder.ticker,
-            new Threads(builder.scheduler, builder.executor),
+            new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
             new Events(builder.listeners));
-    outbound = new PolicyTable(builder.allOutbound, builder.outbound);
     retryBudget = builder.retryBudget;
-    PolicyTable inbound = new PolicyTable(builder.allInbound, builder.inbound).checkedForInbound();
     Gate gate =
         builder.admission == null ? Gate.OPEN : new AdmissionGate(service, builder.admission);
-    serverInterceptor = new BudgetServerInterceptor(service, inbound, gate);
-    clientInterceptor = new BudgetClientInterceptor(service, outbound, null);
+    serverInterceptor = new BudgetServerInterceptor(service, gate);
+    clientInterceptor = new BudgetClientInterceptor(service, null);
     notesArrival =
         service.events().heard()
             || builder.admission != null
@@ -174,29 +180,42 @@ public final class DeadlineBudgets {
    * @throws io.grpc.StatusRuntimeException DEADLINE_EXCEEDED if the timeout is not positive
    */
   public Budget.Scope open(String name, Duration timeout) {
-    return new Budget.Scope(Standing.of(Context.current(), service).entry(name, Nanos.of(timeout)));
+    return new Budget.Scope(
+        Scopes.entry(Inheritance.of(Context.current(), service), name, Nanos.of(timeout)));
   }
 
   /** Switches the mode for calls that start from now on, but for names that have their own. */
   public void setMode(Mode mode) {
-    service.modes().set(Objects.requireNonNull(mode, "mode"));
+    Objects.requireNonNull(mode, "mode");
+    service.inForce().updateAndGet(was -> was.withModes(mode, was.modes().named()));
   }
 
   /** Switches the mode of one {@code pkg.Service} or {@code pkg.Service/Method}. */
   public void setMode(String name, Mode mode) {
-    service.modes().set(policyName(name), Objects.requireNonNull(mode, "mode"));
+    changeModes(modes -> modes.put(policyName(name), Optional.of(mode)));
   }
 
   /** Takes a name's own mode away, so that it follows the service's again. */
   public void clearMode(String name) {
-    service.modes().clear(policyName(name));
+    changeModes(modes -> modes.remove(policyName(name)));
+  }
+
+  private void changeModes(Consumer<Map<String, Optional<Mode>>> change) {
+    service
+        .inForce()
+        .updateAndGet(
+            was -> {
+              Map<String, Optional<Mode>> modes = new HashMap<>(was.modes().named());
+              change.accept(modes);
+              return was.withModes(was.mode(), modes);
+            });
   }
 
   private ClientInterceptor retrying(
       RetrySettings settings, @Nullable ManagedChannelBuilder<?> channel) {
     Tokens tokens = tokensFor(settings.budget().orElse(retryBudget));
     return new BudgetClientInterceptor(
-        service, outbound, new RetryChannel(service, settings, tokens, channel));
+        service, new RetryChannel(service, settings, tokens, channel));
   }
 
   private Tokens tokensFor(RetryBudget budget) {
@@ -231,11 +250,11 @@ public final class DeadlineBudgets {
     private final String name;
     private final Map<String, HopPolicy> inbound = new HashMap<>();
     private final Map<String, HopPolicy> outbound = new HashMap<>();
-    private final Map<String, Mode> modes = new HashMap<>();
+    private final Map<String, Optional<Mode>> modes = new HashMap<>();
     private final List<BudgetListener> listeners = new ArrayList<>();
     private HopPolicy allInbound = HopPolicy.defaults();
     private HopPolicy allOutbound = HopPolicy.defaults();
-    private Reserve reserve = Service.DEFAULT_RESERVE;
+    private Reserve reserve = Settings.DEFAULT_RESERVE;
     private RetryBudget retryBudget = RetryBudget.defaults();
     private @Nullable Admission admission;
     private Mode mode = Mode.ENFORCE;
@@ -257,7 +276,10 @@ public final class DeadlineBudgets {
       return this;
     }
 
-    /** Sets the policy for all methods that the service serves. It times no stream out. */
+    /**
+     * Sets the policy for all methods that the service serves. Its cap and default timeout apply to
+     * unary calls only, since a stream may be meant to last.
+     */
     public Builder inbound(HopPolicy policy) {
       allInbound = Objects.requireNonNull(policy, "policy");
       return this;
@@ -269,7 +291,10 @@ public final class DeadlineBudgets {
       return this;
     }
 
-    /** Sets the policy for all methods that the service calls. It times no stream out. */
+    /**
+     * Sets the policy for all methods that the service calls. Its cap and default timeout apply to
+     * unary calls only, since a stream may be meant to last.
+     */
     public Builder outbound(HopPolicy policy) {
       allOutbound = Objects.requireNonNull(policy, "policy");
       return this;
@@ -331,7 +356,7 @@ public final class DeadlineBudgets {
      * Hops within an inbound call have its mode unless they have their own.
      */
     public Builder mode(String name, Mode mode) {
-      modes.put(policyName(name), Objects.requireNonNull(mode, "mode"));
+      modes.put(policyName(name), Optional.of(mode));
       return this;
     }
 
@@ -352,7 +377,8 @@ public final class DeadlineBudgets {
 
     /**
      * Sets where timers run; by default, on the library's own threads. Most timers are cancelled,
-     * so the scheduler should remove those from its queue.
+     * so the scheduler should remove those from its queue. If it stops or falls behind, the
+     * library's own timers step in.
      */
     public Builder scheduler(ScheduledExecutorService scheduler) {
       this.scheduler = Objects.requireNonNull(scheduler, "scheduler");
@@ -361,7 +387,8 @@ public final class DeadlineBudgets {
 
     /**
      * Sets where callbacks and later attempts run when a call has no executor in its options; by
-     * default, on the library's own threads. It must accept every task.
+     * default, on the library's own threads. Those also take a task that it refuses, or has not
+     * started by the call's deadline.
      */
     public Builder executor(Executor executor) {
       this.executor = Objects.requireNonNull(executor, "executor");

@@ -1,7 +1,8 @@
 package io.deadlinebudget;
 
-import io.deadlinebudget.internal.scope.OpenScope;
-import io.deadlinebudget.internal.scope.Standing;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.internal.hop.OpenScope;
+import io.deadlinebudget.internal.hop.Scopes;
 import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -50,19 +51,34 @@ public final class FanOut implements AutoCloseable {
   /** Guards the fields below and those of the branches. No branch runs under it. */
   private final Object lock = new Object();
 
+  @GuardedBy("lock")
   private final Queue<Branch<?>> waitingRequired = new ArrayDeque<>();
+
+  @GuardedBy("lock")
   private final Queue<Branch<?>> waitingOthers = new ArrayDeque<>();
+
+  @GuardedBy("lock")
   private int running;
+
+  @GuardedBy("lock")
   private int unfinished;
+
+  @GuardedBy("lock")
   private int unfinishedNeeded;
+
+  @GuardedBy("lock")
   private @Nullable Branch<?> decisive;
+
+  @GuardedBy("lock")
   private boolean joining;
+
+  @GuardedBy("lock")
   private boolean ended;
 
   private FanOut(String name, Executor executor, int concurrency) {
     this.executor = Objects.requireNonNull(executor, "executor");
     this.concurrency = concurrency;
-    this.scope = Standing.of(Context.current()).fanOut(name);
+    this.scope = Scopes.fanOut(Scopes.under(Context.current()), name);
   }
 
   /** Opens a fan-out that starts every branch at once. */

@@ -9,7 +9,6 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import io.deadlinebudget.event.BudgetListener;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -17,12 +16,12 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final JavaClasses CORE =
       new ClassFileImporter()
-          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-          .importPackages("io.deadlinebudget");
+          .importUrl(DeadlineBudgets.class.getProtectionDomain().getCodeSource().getLocation());
 
-  /** The classes that decide. They are handed the time and the randomness. */
-  private static final String DECISIONS =
-      ".*\\.(Limits|Decider|Rules|Tokens|Throttle|Latency|Plan|AdaptiveLimit|Forecast|Overload|Permits|ServiceTimes|Window)(\\$.*)?";
+  /** The packages that decide. They are handed the time and the randomness. */
+  private static final String[] DECISIONS = {
+    "..internal.retry", "..internal.admission", "..internal.steering", "..internal.stats"
+  };
 
   @Test
   void packagesHaveNoCycles() {
@@ -36,7 +35,7 @@ class ArchitectureTest {
         .resideInAnyPackage("..policy", "..config", "..event")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("io.deadlinebudget", "io.deadlinebudget.internal..")
+        .haveNameMatching("io\\.deadlinebudget\\.([A-Z]|spi|internal\\.(?!json|lookup)).*")
         .check(CORE);
   }
 
@@ -52,6 +51,7 @@ class ArchitectureTest {
             "com.google.gson",
             "com.google.gson.stream",
             "org.jspecify..",
+            "com.google.errorprone.annotations.concurrent",
             "")
         .orShould()
         .dependOnClassesThat()
@@ -63,12 +63,26 @@ class ArchitectureTest {
   void decisionsAreFreeOfCallsAndClocks() {
     noClasses()
         .that()
-        .haveNameMatching(DECISIONS)
+        .resideInAnyPackage(DECISIONS)
         .should()
         .dependOnClassesThat()
-        .haveNameMatching("io\\.grpc\\.(?!Status).*|.*\\.(Service|ThreadLocalRandom|Random)")
+        .haveNameMatching(
+            "io\\.grpc\\.(?!Status).*|.*\\.(Service|ActiveHop|Threads|ThreadLocalRandom|Random)")
         .orShould()
         .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(Math.class, "random")
+        .check(CORE);
+  }
+
+  @Test
+  void onlyTheGrpcPackagesAndTheFrontDoorKnowOfCalls() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("io.deadlinebudget", "..internal.grpc..")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching("io\\.grpc\\.(Server|Client|Call|Channel|ManagedChannel|LoadBalancer).*")
         .check(CORE);
   }
 
@@ -79,7 +93,7 @@ class ArchitectureTest {
             .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC) && !isInternal(type))
             .toList();
 
-    assertThat(api.stream().filter(JavaClass::isTopLevelClass)).hasSizeLessThanOrEqualTo(25);
+    assertThat(api.stream().filter(JavaClass::isTopLevelClass)).hasSizeLessThan(35);
     assertThat(api.stream().flatMap(type -> type.getCodeUnits().stream()))
         .filteredOn(unit -> unit.getModifiers().contains(JavaModifier.PUBLIC))
         .flatExtracting(JavaCodeUnit::getAllInvolvedRawTypes)

@@ -1,7 +1,7 @@
 package io.deadlinebudget.micrometer;
 
 import io.deadlinebudget.event.BudgetListener;
-import io.deadlinebudget.internal.metrics.Measurements;
+import io.deadlinebudget.spi.Meters;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Objects;
 
@@ -20,6 +20,6 @@ public final class MicrometerListener {
    * first measurement. Make one listener for each registry: any number of services may share it.
    */
   public static BudgetListener create(MeterRegistry registry) {
-    return new Measurements(new MicrometerMeters(Objects.requireNonNull(registry, "registry")));
+    return Meters.listener(new MicrometerMeters(Objects.requireNonNull(registry, "registry")));
   }
 }

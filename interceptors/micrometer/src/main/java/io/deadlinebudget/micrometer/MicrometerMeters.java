@@ -2,8 +2,8 @@ package io.deadlinebudget.micrometer;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.deadlinebudget.internal.metrics.Instrument;
-import io.deadlinebudget.internal.metrics.Meters;
+import io.deadlinebudget.spi.Instrument;
+import io.deadlinebudget.spi.Meters;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

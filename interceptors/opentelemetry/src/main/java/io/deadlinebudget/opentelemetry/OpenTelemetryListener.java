@@ -1,7 +1,7 @@
 package io.deadlinebudget.opentelemetry;
 
 import io.deadlinebudget.event.BudgetListener;
-import io.deadlinebudget.internal.metrics.Measurements;
+import io.deadlinebudget.spi.Meters;
 import io.opentelemetry.api.OpenTelemetry;
 import java.util.Objects;
 
@@ -33,6 +33,6 @@ public final class OpenTelemetryListener {
     Objects.requireNonNull(openTelemetry, "openTelemetry");
     return new SpanListener(
         openTelemetry.getTracer(SCOPE),
-        new Measurements(new OpenTelemetryMeters(openTelemetry.getMeter(SCOPE))));
+        Meters.listener(new OpenTelemetryMeters(openTelemetry.getMeter(SCOPE))));
   }
 }

@@ -1,7 +1,7 @@
 package io.deadlinebudget.opentelemetry;
 
-import io.deadlinebudget.internal.metrics.Instrument;
-import io.deadlinebudget.internal.metrics.Meters;
+import io.deadlinebudget.spi.Instrument;
+import io.deadlinebudget.spi.Meters;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.api.common.AttributesBuilder;
 import io.opentelemetry.api.metrics.DoubleHistogram;

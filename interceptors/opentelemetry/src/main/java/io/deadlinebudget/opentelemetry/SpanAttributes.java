@@ -3,11 +3,11 @@ package io.deadlinebudget.opentelemetry;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Outcome;
 import io.deadlinebudget.event.Verdict;
-import io.deadlinebudget.internal.metrics.Attribute;
-import io.deadlinebudget.internal.metrics.Origin;
+import io.deadlinebudget.spi.Origin;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.api.common.AttributesBuilder;
 import java.time.Duration;
+import java.util.Locale;
 
 /** What a trace says of a hop. Times are in seconds. */
 final class SpanAttributes {
@@ -17,9 +17,9 @@ final class SpanAttributes {
     AttributesBuilder all =
         Attributes.builder()
             .put("budget.service", hop.service())
-            .put("budget.hop", Attribute.word(hop.kind()))
+            .put("budget.hop", word(hop.kind()))
             .put("budget.method", hop.label())
-            .put("budget.mode", Attribute.mode(hop))
+            .put("budget.mode", hop.enforced() ? "enforce" : "observe")
             .put("budget.reserve", seconds(hop.reserve()));
     hop.inherited().ifPresent(received -> all.put("budget.received", seconds(received)));
     hop.budget().ifPresent(granted -> all.put("budget.granted", seconds(granted)));
@@ -43,8 +43,8 @@ final class SpanAttributes {
       all.put("budget.verdict.service", verdict.service())
           .put("budget.verdict.method", verdict.method())
           .put("budget.verdict.limit", verdict.limit().label())
-          .put("budget.verdict.stage", Attribute.word(verdict.stage()))
-          .put("budget.verdict.origin", Attribute.word(Origin.of(hop, verdict)))
+          .put("budget.verdict.stage", word(verdict.stage()))
+          .put("budget.verdict.origin", word(Origin.of(hop, verdict)))
           .put("budget.verdict.granted", seconds(verdict.budget()))
           .put("budget.verdict.spent", seconds(verdict.spent()));
     }
@@ -53,6 +53,10 @@ final class SpanAttributes {
 
   static Attributes ofWhole(Hop hop, Outcome outcome) {
     return ofStart(hop).toBuilder().putAll(ofEnd(hop, outcome)).build();
+  }
+
+  private static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
   }
 
   private static double seconds(Duration time) {

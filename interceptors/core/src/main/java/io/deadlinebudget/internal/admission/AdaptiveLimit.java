@@ -12,7 +12,7 @@ package io.deadlinebudget.internal.admission;
  * tried first, since a wrong guess that way costs a little latency, and the other way refuses calls
  * that the server had room for.
  */
-final class AdaptiveLimit implements ConcurrencyLimit {
+public final class AdaptiveLimit implements ConcurrencyLimit {
   private static final int START = 20;
   private static final double HEADROOM = 1.2;
   private static final double PROBE_SHARE = 0.75;
@@ -58,7 +58,7 @@ final class AdaptiveLimit implements ConcurrencyLimit {
   /** The limit under which the baselines were taken while they may be inflated, or else zero. */
   private int doubtedLimit;
 
-  AdaptiveLimit(int min, int max) {
+  public AdaptiveLimit(int min, int max) {
     this.min = min;
     this.max = max;
     setLimit(START);

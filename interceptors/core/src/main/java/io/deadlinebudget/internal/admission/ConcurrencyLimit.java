@@ -1,7 +1,7 @@
 package io.deadlinebudget.internal.admission;
 
 /** How many calls may hold a permit at once. Not thread-safe. */
-interface ConcurrencyLimit {
+public interface ConcurrencyLimit {
   int permits();
 
   /** Whether the limit may be about to rise a long way. */

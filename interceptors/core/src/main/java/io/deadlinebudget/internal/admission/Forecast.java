@@ -11,7 +11,7 @@ import java.util.Map;
  * <p>{@link Permits} cannot do this: it would learn from service times that are long only because
  * nothing is being shed, and so report far too much.
  */
-interface Forecast {
+public interface Forecast {
   /** A call starts beside {@code running} others. Returns whether it would have been shed. */
   boolean wouldShed(String method, long remaining, int running, long now);
 
@@ -33,7 +33,7 @@ interface Forecast {
     private double backlog;
     private long drainedAt;
 
-    OfFixedLimit(int limit) {
+    public OfFixedLimit(int limit) {
       this.limit = limit;
     }
 

@@ -1,8 +1,8 @@
 package io.deadlinebudget.internal.admission;
 
 /** What admission has learned about one method. */
-record Method(ServiceTimes times, Window.Baseline baseline) {
-  Method() {
+public record Method(ServiceTimes times, Window.Baseline baseline) {
+  public Method() {
     this(new ServiceTimes(), new Window.Baseline());
   }
 }

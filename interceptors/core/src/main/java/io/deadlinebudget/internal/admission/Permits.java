@@ -14,13 +14,13 @@ import java.util.List;
  * <p>Not thread-safe, and it calls nobody: after each event its owner takes the {@link #decisions}
  * and carries them out. Times are nanoseconds from any origin.
  */
-final class Permits {
+public final class Permits {
   private static final long SHORTEST_LEASE = MILLISECONDS.toNanos(25);
   private static final long LONGEST_LEASE = SECONDS.toNanos(1);
 
   /** A decision that is yet to be carried out. */
-  record Order(Ticket ticket, Decision decision) {
-    void carryOut() {
+  public record Order(Ticket ticket, Decision decision) {
+    public void carryOut() {
       ticket.carryOut(decision);
     }
   }
@@ -28,19 +28,19 @@ final class Permits {
   private final ConcurrencyLimit limit;
   private final int queueBound;
   private final Overload overload = new Overload();
-  private final Line queue = new Line();
-  private final Line invited = new Line();
+  private final TicketQueue queue = new TicketQueue();
+  private final TicketQueue invited = new TicketQueue();
   private final List<Order> orders = new ArrayList<>();
   private int held;
   private long meanServiceTime;
 
-  Permits(ConcurrencyLimit limit, int queueBound) {
+  public Permits(ConcurrencyLimit limit, int queueBound) {
     this.limit = limit;
     this.queueBound = queueBound;
   }
 
   /** A call has arrived. */
-  void arrive(Ticket ticket, long now) {
+  public void arrive(Ticket ticket, long now) {
     review(now);
     if (!canFinish(ticket, 0.1, now)) {
       shed(ticket, Decision.SHED_CANNOT_FINISH);
@@ -73,7 +73,7 @@ final class Permits {
    * The whole request has arrived. Returns true if the handler may run on the permit that the call
    * holds; otherwise a decision follows, now or later, unless the call is over.
    */
-  boolean requestArrived(Ticket ticket, long now) {
+  public boolean requestArrived(Ticket ticket, long now) {
     if (ticket.state == State.LAPSED) {
       arrive(ticket, now);
     }
@@ -87,14 +87,14 @@ final class Permits {
   }
 
   /** The call's work is over, and was last known to be under way at {@code endedAt}. */
-  void finish(Ticket ticket, boolean succeeded, long endedAt, long now) {
+  public void finish(Ticket ticket, boolean succeeded, long endedAt, long now) {
     if (ticket.state == State.RUNNING) {
       long serviceTime = Math.max(0, endedAt - ticket.since);
       ServiceTimes times = ticket.method.times();
       if (ticket.probe && succeeded && ticket.remaining(now) > 0) {
-        times.clear();
+        times.samples.clear();
       }
-      times.add(serviceTime, now);
+      times.samples.record(serviceTime, now);
       meanServiceTime += (serviceTime - meanServiceTime) / (meanServiceTime == 0 ? 1 : 64);
       limit.record(ticket, serviceTime, succeeded);
     }
@@ -102,7 +102,7 @@ final class Permits {
   }
 
   /** The call is over, with nothing to learn from it. Harmless if it was over already. */
-  void leave(Ticket ticket, long now) {
+  public void leave(Ticket ticket, long now) {
     State state = ticket.state;
     ticket.state = State.DONE;
     if (state == State.WAITING) {
@@ -124,7 +124,7 @@ final class Permits {
   }
 
   /** Takes back the leases that have run out, if they are needed, and hands out free permits. */
-  void review(long now) {
+  public void review(long now) {
     overload.review(queue.size(), meanServiceTime, limit.rising(), now);
     for (Ticket slow; queue.size() > 0 && (slow = invited.oldest()) != null; ) {
       if (now - slow.since < lease()) {
@@ -150,13 +150,13 @@ final class Permits {
   }
 
   /** How soon {@link #review} is due if nothing else happens, or {@link Long#MAX_VALUE}. */
-  long nanosToReview(long now) {
+  public long nanosToReview(long now) {
     Ticket oldest = invited.oldest();
     return oldest == null || queue.size() == 0 ? Long.MAX_VALUE : lease() - (now - oldest.since);
   }
 
   /** Returns the decisions made since the last time it was called. */
-  List<Order> decisions() {
+  public List<Order> decisions() {
     if (orders.isEmpty()) {
       return List.of();
     }
@@ -165,20 +165,20 @@ final class Permits {
     return taken;
   }
 
-  int limit() {
+  public int limit() {
     return limit.permits();
   }
 
-  int waiting() {
+  public int waiting() {
     return queue.size();
   }
 
-  int held() {
+  public int held() {
     return held;
   }
 
   /** How long a permit is kept for a call that shows no sign of using it. */
-  long lease() {
+  public long lease() {
     return Math.max(SHORTEST_LEASE, Math.min(LONGEST_LEASE, 4 * meanServiceTime));
   }
 
@@ -193,7 +193,7 @@ final class Permits {
   private boolean canFinish(Ticket ticket, double quantile, long now) {
     ServiceTimes times = ticket.method.times();
     long remaining = ticket.remaining(now);
-    ticket.needed = times.quantile(quantile, now);
+    ticket.needed = times.samples.quantile(quantile, now);
     boolean permitsToSpare = held < limit.permits() / 2;
     return remaining > ticket.needed || (remaining > 0 && times.wantsProbe(permitsToSpare, now));
   }

@@ -3,8 +3,8 @@ package io.deadlinebudget.internal.admission;
 import org.jspecify.annotations.Nullable;
 
 /** One call, as {@link Permits} sees it. Guarded by whatever guards the {@code Permits}. */
-abstract class Ticket {
-  enum State {
+public abstract class Ticket {
+  public enum State {
     NEW,
     /** In the queue. */
     WAITING,
@@ -17,7 +17,7 @@ abstract class Ticket {
     DONE
   }
 
-  enum Decision {
+  public enum Decision {
     /** The request may be read. */
     INVITE,
     /** The request is here already, and the handler may run. */
@@ -26,39 +26,39 @@ abstract class Ticket {
     SHED_CANNOT_FINISH
   }
 
-  final Method method;
+  public final Method method;
   private final long arrivedAt;
-  final long budget;
+  public final long budget;
 
-  State state = State.NEW;
-  boolean hasRequest;
-  boolean waited;
-  boolean probe;
+  public State state = State.NEW;
+  public boolean hasRequest;
+  public boolean waited;
+  public boolean probe;
 
   /** When it got its permit. */
-  long since;
+  public long since;
 
   /** The service time that it was last judged by. */
-  long needed;
+  public long needed;
 
-  @Nullable Ticket older;
-  @Nullable Ticket newer;
+  public @Nullable Ticket older;
+  public @Nullable Ticket newer;
 
   /** A call with no deadline has a budget of {@link Long#MAX_VALUE}. */
-  Ticket(Method method, long now, long budget) {
+  public Ticket(Method method, long now, long budget) {
     this.method = method;
     this.arrivedAt = now;
     this.budget = budget;
   }
 
-  final long age(long now) {
+  public final long age(long now) {
     return now - arrivedAt;
   }
 
-  final long remaining(long now) {
+  public final long remaining(long now) {
     return budget - Math.max(0, age(now));
   }
 
   /** Acts on a decision. Never called by {@link Permits} itself, so never under its lock. */
-  abstract void carryOut(Decision decision);
+  public abstract void carryOut(Decision decision);
 }

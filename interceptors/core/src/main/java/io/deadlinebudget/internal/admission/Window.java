@@ -7,14 +7,14 @@ import java.util.List;
  * A run of service times, each compared with the baseline of its own method, so that a change in
  * the mix of methods does not look like congestion. Not thread-safe.
  */
-final class Window {
+public final class Window {
   /** One stalled call counts as no more than this many ordinary ones. */
   private static final int OUTLIER = 10;
 
   private static final int MOST_SPREAD = 20;
 
   /** A method's mean service time without congestion, and its share of the current window. */
-  static final class Baseline {
+  public static final class Baseline {
     private double nanos;
     private int count;
     private double mean;

@@ -1,4 +1,4 @@
-/** Decides which calls run, wait or are shed, and carries that out on a gRPC server. */
+/** Decides which calls run, wait or are shed. */
 @NullMarked
 package io.deadlinebudget.internal.admission;
 

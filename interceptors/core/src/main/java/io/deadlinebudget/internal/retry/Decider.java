@@ -4,9 +4,12 @@ import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.RetryDecision.Reason;
 import io.deadlinebudget.event.Verdict;
-import io.deadlinebudget.internal.RetryHeaders;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.stats.Latencies;
+import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.Status;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A retry is paid for when its backoff begins, and a hedge when it goes out. A call that is only
  * observed goes on as grpc-java's own retry would, while the reason says what the library would do.
  */
-final class Decider {
+public final class Decider {
   /**
    * How an attempt failed.
    *
@@ -24,7 +27,7 @@ final class Decider {
    * @param verdict the one in its trailers, if any
    * @param timedOut whether this call's per-attempt timeout ended it
    */
-  record Failure(
+  public record Failure(
       Status.Code code,
       long pushback,
       @Nullable Verdict verdict,
@@ -45,11 +48,11 @@ final class Decider {
    * @param remaining the time until its deadline
    * @param retriedElsewhere whether another hop or the channel has retried the request
    */
-  record Situation(
+  public record Situation(
       int attempts, boolean committed, boolean retriedElsewhere, long remaining, long now) {}
 
   /** What the call does next. */
-  enum Next {
+  public enum Next {
     /** Sends another attempt after the delay. */
     ATTEMPT,
     /** Sends none, but waits for any that are still out. */
@@ -58,7 +61,7 @@ final class Decider {
     END
   }
 
-  record Decision(Reason reason, Next next, long delayNanos, int attempt, boolean hedge)
+  public record Decision(Reason reason, Next next, long delayNanos, int attempt, boolean hedge)
       implements RetryDecision {
     @Override
     public Duration delay() {
@@ -69,18 +72,19 @@ final class Decider {
   private final Rules rules;
   private final Tokens tokens;
   private final @Nullable Throttle throttle;
-  private final Latency latency;
+  private final Latencies latency;
   private final long minimum;
   private final boolean enforced;
   private int backoffs;
   private boolean toldToStop;
   private boolean gaveUp;
+  private boolean shortDeadline;
 
-  Decider(
+  public Decider(
       Rules rules,
       Tokens tokens,
       @Nullable Throttle throttle,
-      Latency latency,
+      Latencies latency,
       long minimum,
       boolean enforced) {
     this.rules = rules;
@@ -91,12 +95,29 @@ final class Decider {
     this.enforced = enforced;
   }
 
+  /**
+   * Returns a new record of one method's latency. One slow success is no reason to refuse a retry.
+   */
+  public static Latencies newLatencies() {
+    return new Latencies(16, 3, TimeUnit.SECONDS.toNanos(10));
+  }
+
+  /** Learns how long a successful unary attempt took. */
+  public void succeeded(long took, long now) {
+    latency.record(took, now);
+  }
+
+  /** Returns the limit on one attempt, which a call that is only observed does not have. */
+  public long attemptTimeout() {
+    return enforced ? rules.attemptTimeout() : Nanos.NONE;
+  }
+
   /** Returns whether the last failure stands because attempts or their allowance ran out. */
-  boolean gaveUp() {
+  public boolean gaveUp() {
     return gaveUp;
   }
 
-  Decision afterFailure(Failure failure, Situation call, double random) {
+  public Decision afterFailure(Failure failure, Situation call, double random) {
     gaveUp = false;
     boolean listed = failure.timedOut || rules.codes().contains(failure.code);
     if (call.remaining <= 0 || call.committed || failure.shutdown) {
@@ -109,7 +130,7 @@ final class Decider {
       return decision(reason, failure.shutdown && !call.committed ? Next.WAIT : Next.END, 0, call);
     }
     toldToStop |= failure.pushback == RetryHeaders.STOP;
-    boolean shortDeadline = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
+    shortDeadline = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
     boolean counts =
         (listed || failure.pushback == RetryHeaders.STOP) && !(enforced && shortDeadline);
     boolean open = throttle == null || (counts ? throttle.onFailure() : throttle.isOpen());
@@ -127,11 +148,7 @@ final class Decider {
     if (!enforced) {
       return asNative(reason, listed, open || !counts, failure, delay, call);
     }
-    gaveUp =
-        !shortDeadline
-            && (reason == Reason.ATTEMPTS_EXHAUSTED
-                || reason == Reason.RETRY_BUDGET
-                || reason == Reason.THROTTLED);
+    gaveUp = !shortDeadline && ranOut(reason);
     // That a server would not start a late hedge says nothing of the attempts that it has started.
     boolean othersMayWin = listed || failure.neverStarted();
     Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : othersMayWin ? Next.WAIT : Next.END;
@@ -139,7 +156,7 @@ final class Decider {
   }
 
   /** Decides on the attempt whose backoff or hedging delay is over. */
-  Decision whenDue(Situation call) {
+  public Decision whenDue(Situation call) {
     if (!rules.hedges()) {
       // The timer may have been late.
       boolean fits = fits(call, 0) || !enforced;
@@ -148,6 +165,7 @@ final class Decider {
     }
     boolean open = throttle == null || throttle.isOpen();
     Reason reason = check(call, 0, open, true, true);
+    gaveUp = enforced && !shortDeadline && ranOut(reason);
     boolean goes = enforced ? reason == Reason.ALLOWED : open && mayFollow(call);
     return decision(reason, goes ? Next.ATTEMPT : Next.WAIT, 0, call);
   }
@@ -170,13 +188,19 @@ final class Decider {
     return paid ? Reason.ALLOWED : Reason.RETRY_BUDGET;
   }
 
+  private static boolean ranOut(Reason reason) {
+    return reason == Reason.ATTEMPTS_EXHAUSTED
+        || reason == Reason.RETRY_BUDGET
+        || reason == Reason.THROTTLED;
+  }
+
   private boolean mayFollow(Situation call) {
     return !toldToStop && call.attempts < rules.maxAttempts();
   }
 
   private boolean fits(Situation call, long delay) {
     long left = call.remaining - delay;
-    return left > 0 && left >= Math.max(minimum, latency.typical(call.now));
+    return left > 0 && left >= Math.max(minimum, latency.quantile(0.5, call.now));
   }
 
   private long delayAfter(Failure failure, double random) {

@@ -3,7 +3,7 @@ package io.deadlinebudget.internal.retry;
 import io.deadlinebudget.config.HedgingPolicy;
 import io.deadlinebudget.config.MethodConfig;
 import io.deadlinebudget.config.RetryPolicy;
-import io.deadlinebudget.internal.Nanos;
+import io.deadlinebudget.internal.runtime.Nanos;
 import io.grpc.Status;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param hedgingDelay {@link Nanos#NONE} for a retry policy
  * @param attemptTimeout {@link Nanos#NONE} if there is none
  */
-record Rules(
+public record Rules(
     int maxAttempts,
     Set<Status.Code> codes,
     long hedgingDelay,
@@ -25,7 +25,7 @@ record Rules(
     double multiplier) {
 
   /** Returns null if the method has neither policy. */
-  static @Nullable Rules of(MethodConfig config) {
+  public static @Nullable Rules of(MethodConfig config) {
     return config
         .retryPolicy()
         .map(Rules::retrying)
@@ -49,12 +49,12 @@ record Rules(
     return new Rules(policy.maxAttempts(), policy.nonFatalCodes(), delay, Nanos.NONE, 0, 0, 1);
   }
 
-  boolean hedges() {
+  public boolean hedges() {
     return hedgingDelay != Nanos.NONE;
   }
 
   /** Returns the wait after so many earlier backoffs, for a {@code random} in [0, 1). */
-  long backoff(int earlier, double random) {
+  public long backoff(int earlier, double random) {
     double plain = Math.min(initialBackoff * Math.pow(multiplier, earlier), (double) maxBackoff);
     return (long) (plain * (0.8 + 0.4 * random));
   }

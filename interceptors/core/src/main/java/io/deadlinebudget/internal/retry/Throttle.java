@@ -4,31 +4,31 @@ import io.deadlinebudget.config.ServiceConfig;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The service config's {@code retryThrottling}, in thousandths as in gRFC A6. Lock-free. */
-final class Throttle {
+public final class Throttle {
   private static final int ONE = 1000;
 
   private final long most;
   private final long perSuccess;
   private final AtomicLong tokens;
 
-  Throttle(ServiceConfig.Throttling settings) {
+  public Throttle(ServiceConfig.Throttling settings) {
     most = thousandths(settings.maxTokens());
     perSuccess = thousandths(settings.tokenRatio());
     tokens = new AtomicLong(most);
   }
 
-  void onSuccess() {
+  public void onSuccess() {
     if (tokens.get() < most) {
       tokens.updateAndGet(held -> Math.min(most, held + perSuccess));
     }
   }
 
   /** Counts a failure, and returns whether attempts may still go out. */
-  boolean onFailure() {
+  public boolean onFailure() {
     return tokens.updateAndGet(held -> Math.max(0, held - ONE)) > most / 2;
   }
 
-  boolean isOpen() {
+  public boolean isOpen() {
     return tokens.get() > most / 2;
   }
 

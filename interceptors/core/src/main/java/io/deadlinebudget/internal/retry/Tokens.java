@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.retry;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.policy.RetryBudget;
 
 /**
@@ -12,6 +13,8 @@ public final class Tokens {
   private final RetryBudget settings;
   private final long capacity;
   private volatile long balance;
+
+  @GuardedBy("this")
   private long earnedUntil;
 
   public Tokens(RetryBudget settings, long now) {
@@ -26,7 +29,7 @@ public final class Tokens {
     return settings;
   }
 
-  void earnSuccess() {
+  public void earnSuccess() {
     if (balance < capacity) {
       synchronized (this) {
         balance = Math.min(capacity, balance + units(settings.tokensPerSuccess()));
@@ -34,7 +37,7 @@ public final class Tokens {
     }
   }
 
-  synchronized boolean trySpend(double cost, long now) {
+  public synchronized boolean trySpend(double cost, long now) {
     boolean pays = canSpend(cost, now);
     if (pays) {
       balance -= units(cost);
@@ -42,16 +45,17 @@ public final class Tokens {
     return pays;
   }
 
-  synchronized boolean canSpend(double cost, long now) {
+  public synchronized boolean canSpend(double cost, long now) {
     earnTime(now);
     return balance >= units(cost);
   }
 
-  synchronized double level(long now) {
+  public synchronized double level(long now) {
     earnTime(now);
     return balance / UNITS;
   }
 
+  @GuardedBy("this")
   private void earnTime(long now) {
     double earned = (now - earnedUntil) * settings.tokensPerSecond() * UNITS / 1e9;
     // Time that has not yet earned a whole unit keeps counting. A stale reading earns nothing.

@@ -1,4 +1,4 @@
-/** Decides on retries and hedges, and replays calls for them. */
+/** Decides whether a call gets another attempt. */
 @NullMarked
 package io.deadlinebudget.internal.retry;
 

@@ -23,7 +23,7 @@ class PermitsTest {
     }
 
     @Override
-    void carryOut(Decision decision) {
+    public void carryOut(Decision decision) {
       decisions.add(decision);
     }
 

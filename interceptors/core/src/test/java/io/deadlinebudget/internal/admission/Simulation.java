@@ -38,7 +38,7 @@ final class Simulation {
     }
 
     @Override
-    void carryOut(Decision decision) {
+    public void carryOut(Decision decision) {
       if (decision == Decision.INVITE && permits.requestArrived(this, nanos())) {
         ran = true;
         backlog.add(this);

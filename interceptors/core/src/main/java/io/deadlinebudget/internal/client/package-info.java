@@ -1,5 +1,0 @@
-/** Carries out the decisions about the deadlines of outbound calls. */
-@NullMarked
-package io.deadlinebudget.internal.client;
-
-import org.jspecify.annotations.NullMarked;

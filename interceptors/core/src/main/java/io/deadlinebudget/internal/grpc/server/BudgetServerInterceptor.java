@@ -1,0 +1,48 @@
+package io.deadlinebudget.internal.grpc.server;
+
+import io.deadlinebudget.internal.grpc.HopNames;
+import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Inheritance;
+import io.deadlinebudget.internal.hop.Request;
+import io.deadlinebudget.internal.hop.Service;
+import io.deadlinebudget.internal.settings.Limits;
+import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.grpc.Context;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+
+/** Gives each inbound call its budget and its reserve, and starts it if it is worth starting. */
+public final class BudgetServerInterceptor implements ServerInterceptor {
+  private final Service service;
+
+  private final Gate gate;
+
+  public BudgetServerInterceptor(Service service, Gate gate) {
+    this.service = service;
+
+    this.gate = gate;
+  }
+
+  @Override
+  public <Q, A> ServerCall.Listener<Q> interceptCall(
+      ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+    Inheritance from = Inheritance.of(Context.current(), service);
+    if (from.parent() != null && from.parent().owner().equals(service)) {
+      // Registered twice. A second pass would wait for a permit that the first one holds.
+      return next.startCall(call, headers);
+    }
+    MethodDescriptor<Q, A> method = call.getMethodDescriptor();
+    Settings settings = from.settings();
+    Limits limits = settings.inbound().limitsOf(method);
+    Request request = new Request(settings.downwardStop() && RetryHeaders.isRetried(headers));
+    long arrival = Arrival.of(from.context(), from.now());
+    ActiveHop hop =
+        from.inbound(
+            HopNames.of(method, limits, null), limits, settings.modeOf(method), arrival, request);
+    return InboundListener.start(new InboundCall<>(call, hop, from.context()), headers, next, gate);
+  }
+}

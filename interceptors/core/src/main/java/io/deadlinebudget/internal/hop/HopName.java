@@ -1,0 +1,17 @@
+package io.deadlinebudget.internal.hop;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a hop is called.
+ *
+ * @param trusted whether the service's own code defines the name, so that it may be a metric's
+ *     label
+ * @param target the authority of an outbound call's channel
+ */
+public record HopName(String method, boolean trusted, @Nullable String target) {
+  public HopName {
+    Objects.requireNonNull(method, "name");
+  }
+}

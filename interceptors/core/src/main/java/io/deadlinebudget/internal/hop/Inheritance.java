@@ -1,0 +1,116 @@
+package io.deadlinebudget.internal.hop;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.deadlinebudget.event.Hop;
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.settings.Limits;
+import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.policy.Mode;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a Context has left to hand down at one instant, and the one place where hops are made from
+ * that: served calls, outbound calls, entries and scopes. Immutable.
+ *
+ * @param parent the hop that the Context is within, if any
+ * @param remaining the time until {@code deadline}, or {@link Nanos#NONE}
+ */
+public record Inheritance(
+    Context context,
+    Service service,
+    Settings settings,
+    @Nullable ActiveHop parent,
+    @Nullable Deadline deadline,
+    long now,
+    long remaining) {
+
+  /** Reads the budget of {@code context} for {@code service}. */
+  public static Inheritance of(Context context, Service service) {
+    Deadline deadline = Nanos.deadlineOf(context);
+    return new Inheritance(
+        context,
+        service,
+        service.settings(),
+        ActiveHop.of(context),
+        deadline,
+        service.now(),
+        Nanos.until(deadline));
+  }
+
+  /**
+   * Returns what may be spent: what remains, less the reserve of the hop that is being served.
+   * Handlers may have tightened or dropped the deadline since that hop began.
+   */
+  public Limits.Grant spendable() {
+    if (parent != null && deadline != null) {
+      long parentRemaining =
+          deadline.equals(parent.deadline()) ? remaining : Nanos.until(parent.deadline());
+      if (parentRemaining != Nanos.NONE && parentRemaining >= remaining) {
+        return parent.spendableOf(parentRemaining).atMost(remaining, Limit.INHERITED);
+      }
+    }
+    return new Limits.Grant(remaining - settings.reserveOf(remaining), Limit.INHERITED);
+  }
+
+  /** Returns the mode of a hop that has none of its own. */
+  public Mode mode() {
+    return parent == null ? settings.mode() : parent.mode();
+  }
+
+  /** Returns the deadline of a budget that starts at this instant. */
+  public Deadline deadlineAfter(long budget) {
+    // gRPC can compare only deadlines of the same clock, so a child's is an offset of its parent's.
+    return deadline == null
+        ? Deadline.after(budget - (service.now() - now), NANOSECONDS, service.ticker())
+        : deadline.offset(budget - remaining, NANOSECONDS);
+  }
+
+  /** Makes the hop of a call that reached the service at {@code arrival}. It has no parent. */
+  public ActiveHop inbound(
+      HopName name, Limits limits, @Nullable Mode own, long arrival, Request request) {
+    long received = deadline == null ? Nanos.NONE : remaining + (now - arrival);
+    Inheritance onArrival =
+        new Inheritance(context, service, settings, null, deadline, arrival, received);
+    return onArrival.hop(
+        Hop.Kind.INBOUND, name, limits.inbound(received), limits.minimum(), own, false, request);
+  }
+
+  /** Makes the hop of a call to another service, whose stub and service config may limit it too. */
+  public ActiveHop outbound(
+      HopName name, Limits limits, @Nullable Mode own, long explicit, long configTimeout) {
+    Limits.Grant grant = limits.outbound(spendable(), explicit, configTimeout);
+    return hop(
+        Hop.Kind.OUTBOUND,
+        name,
+        grant,
+        limits.minimum(),
+        own,
+        false,
+        parent == null ? null : parent.request());
+  }
+
+  /**
+   * Makes the hop of an entry or a scope. One that is {@code firm} holds in observe-only mode too.
+   */
+  ActiveHop local(
+      Hop.Kind kind, String name, Limits.Grant grant, long minimum, boolean firm, Request request) {
+    return hop(kind, new HopName(name, true, null), grant, minimum, null, firm, request);
+  }
+
+  private ActiveHop hop(
+      Hop.Kind kind,
+      HopName name,
+      Limits.Grant grant,
+      long minimum,
+      @Nullable Mode own,
+      boolean firm,
+      @Nullable Request request) {
+    Mode mode = own != null ? own : mode();
+    return new ActiveHop(
+        this, kind, name, grant, minimum, mode, firm || mode == Mode.ENFORCE, request);
+  }
+}

@@ -1,0 +1,124 @@
+package io.deadlinebudget.internal.hop;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the calls made for one inbound call have in common: whether it is a retry, and how they
+ * failed, which its own answer must take into account. Any thread may use it.
+ */
+public final class Request {
+  private static final int MOST_RECENT = 16;
+
+  /**
+   * A downstream failure.
+   *
+   * @param pushback as {@link RetryHeaders#pushback} reads it
+   * @param stopsRetries whether this hop or one below has used up its retries
+   */
+  public record Failure(
+      Status.Code code,
+      @Nullable String description,
+      long pushback,
+      @Nullable Verdict verdict,
+      boolean stopsRetries) {
+
+    private boolean isQuotedBy(Status answer) {
+      String text = answer.getDescription();
+      return description != null
+          && !description.isEmpty()
+          && text != null
+          && answer.getCode() == code
+          && text.contains(description);
+    }
+  }
+
+  /**
+   * A stream may make calls for ever. So a failure is known by its status and its trailers, which
+   * are equal only to themselves, for as long as the handler holds on to either; and by its text
+   * only while it is recent.
+   */
+  private record Failures(Map<Object, Failure> byIdentity, Deque<Failure> newestFirst) {}
+
+  private final boolean retried;
+
+  /** Null until a call fails. */
+  @GuardedBy("this")
+  private @Nullable Failures failures;
+
+  public Request(boolean retried) {
+    this.retried = retried;
+  }
+
+  /** Returns whether a hop above has retried or hedged this request. */
+  public boolean retried() {
+    return retried;
+  }
+
+  /** Remembers a failure. Its status must not be an instance that other calls share. */
+  public synchronized void record(
+      Status status, Metadata trailers, @Nullable Verdict verdict, boolean gaveUp) {
+    long pushback = RetryHeaders.pushback(trailers);
+    boolean stops = gaveUp || pushback == RetryHeaders.STOP;
+    Failure failure =
+        new Failure(status.getCode(), status.getDescription(), pushback, verdict, stops);
+    if (failures == null) {
+      failures = new Failures(new WeakHashMap<>(4), new ArrayDeque<>(2));
+    }
+    failures.byIdentity.put(status, failure);
+    failures.byIdentity.put(trailers, failure);
+    failures.newestFirst.addFirst(failure);
+    if (failures.newestFirst.size() > MOST_RECENT) {
+      failures.newestFirst.removeLast();
+    }
+  }
+
+  /**
+   * Returns the failure that an answer passes on: it has that failure's trailers or status, has its
+   * exception as a cause, or else has its code and quotes its description.
+   */
+  public @Nullable Failure behind(Status answer, Metadata trailers) {
+    Throwable cause = answer.getCause();
+    Object[] marks =
+        cause == null
+            ? new Object[] {trailers, answer}
+            : new Object[] {
+              trailers, answer, Status.trailersFromThrowable(cause), Status.fromThrowable(cause)
+            };
+    synchronized (this) {
+      if (failures == null) {
+        return null;
+      }
+      for (Object mark : marks) {
+        Failure failure = failures.byIdentity.get(mark);
+        if (failure != null) {
+          return failure;
+        }
+      }
+      return failures.newestFirst.stream()
+          .filter(failure -> failure.isQuotedBy(answer))
+          .findFirst()
+          .orElse(null);
+    }
+  }
+
+  /** Returns the verdict of the latest failure that has one. */
+  public synchronized @Nullable Verdict latestVerdict() {
+    if (failures != null) {
+      for (Failure failure : failures.newestFirst) {
+        if (failure.verdict != null) {
+          return failure.verdict;
+        }
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,39 @@
+package io.deadlinebudget.internal.lookup;
+
+import io.grpc.MethodDescriptor;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the most specific value for a gRPC method: its own, else its service's, else the one for
+ * all. Immutable.
+ *
+ * @param named values by {@code pkg.Service} or {@code pkg.Service/Method}
+ */
+public record MethodLookup<V>(Map<String, V> named, V forAll) {
+  public MethodLookup {
+    named = Map.copyOf(named);
+  }
+
+  /** Returns the value for a method's or a service's name. */
+  public V find(String name) {
+    return find(name, MethodDescriptor.extractFullServiceName(name));
+  }
+
+  /** Does as {@link #find(String)} where the service is known, which saves making its name. */
+  public V find(String name, @Nullable String service) {
+    V value = named.get(name);
+    return value != null ? value : service == null ? forAll : named.getOrDefault(service, forAll);
+  }
+
+  /** Returns the lookup of one setting within the values, which skips those that leave it out. */
+  public <S> MethodLookup<Optional<S>> of(Function<V, Optional<S>> setting) {
+    Map<String, Optional<S>> set = new HashMap<>();
+    named.forEach(
+        (name, value) -> setting.apply(value).ifPresent(s -> set.put(name, Optional.of(s))));
+    return new MethodLookup<>(set, setting.apply(forAll));
+  }
+}

@@ -1,0 +1,59 @@
+package io.deadlinebudget.internal.runtime;
+
+import io.grpc.Deadline;
+import java.util.Arrays;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A service's timers and spare threads. Any thread may call it.
+ *
+ * <p>A call must end by its deadline whatever happens to a scheduler or an executor that the
+ * application gave us, so the library's own threads stand behind both. They are daemons that start
+ * when needed and end when idle, so there is nothing to close.
+ */
+public final class Threads {
+  private final Workers workers = new Workers();
+  private final Timers[] timers =
+      new Timers[Math.min(8, Runtime.getRuntime().availableProcessors())];
+  private final @Nullable Executor executor;
+  private final boolean realTime;
+
+  /** Uses the given scheduler and executor, or the library's own where one is null. */
+  public Threads(
+      Deadline.Ticker ticker,
+      @Nullable ScheduledExecutorService scheduler,
+      @Nullable Executor executor) {
+    this.executor = executor;
+    this.realTime = ticker.equals(Deadline.getSystemTicker());
+    Arrays.setAll(timers, unused -> new Timers(scheduler, realTime, workers));
+  }
+
+  /** Returns one of several schedulers, since each has a lock that all of its timers share. */
+  public ScheduledExecutorService scheduler() {
+    return timers[Math.floorMod(System.identityHashCode(Thread.currentThread()), timers.length)];
+  }
+
+  /** Runs user code for which gRPC offers no thread. The task is never refused. */
+  public void execute(Runnable task) {
+    try {
+      (executor == null ? workers : executor).execute(task);
+    } catch (RejectedExecutionException refused) {
+      workers.execute(task);
+    }
+  }
+
+  /**
+   * Does as {@link #execute}. If the application's executor has not started the task by the time
+   * that {@code patience} is over, because it is stuck or has dropped it, one of ours does.
+   */
+  public void executeWithin(long patience, Runnable task) {
+    if (executor == null || !realTime || patience == Nanos.NONE) {
+      execute(task);
+    } else {
+      execute(timers[0].withBackup(task, Math.max(0, patience)));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Estimates latency. */
+@NullMarked
+package io.deadlinebudget.internal.stats;
+
+import org.jspecify.annotations.NullMarked;
