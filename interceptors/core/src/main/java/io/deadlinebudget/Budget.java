@@ -93,7 +93,7 @@ public final class Budget {
     Inheritance inherited = Scopes.under(context);
     long spendable = inherited.spendable().nanos();
     long cap = spendable == Nanos.NONE || spendable <= 0 ? Nanos.NONE : (long) (spendable * share);
-    return new Scope(Scopes.child(inherited, name, new Limits(cap, Nanos.NONE, 0, true)));
+    return new Scope(Scopes.child(inherited, name, new Limits(cap, Nanos.NONE, 0, true, null)));
   }
 
   /**
@@ -106,7 +106,8 @@ public final class Budget {
             Nanos.orNone(policy.cap()),
             Nanos.orNone(policy.defaultTimeout()),
             Nanos.of(policy.minimum().orElse(Duration.ZERO)),
-            true);
+            true,
+            policy.priority().orElse(null));
     return new Scope(Scopes.child(Scopes.under(context), name, limits));
   }
 

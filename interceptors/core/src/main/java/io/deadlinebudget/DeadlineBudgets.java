@@ -8,7 +8,7 @@ import io.deadlinebudget.internal.grpc.channel.RetryChannel;
 import io.deadlinebudget.internal.grpc.client.BudgetClientInterceptor;
 import io.deadlinebudget.internal.grpc.server.Arrival;
 import io.deadlinebudget.internal.grpc.server.BudgetServerInterceptor;
-import io.deadlinebudget.internal.grpc.server.Gate;
+import io.deadlinebudget.internal.grpc.server.Callers;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
@@ -17,6 +17,7 @@ import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
+import io.deadlinebudget.internal.settings.AdmissionRule;
 import io.deadlinebudget.internal.settings.LimitsTable;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.policy.Admission;
@@ -28,7 +29,9 @@ import io.grpc.ClientInterceptor;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.ManagedChannelBuilder;
+import io.grpc.Metadata;
 import io.grpc.ServerBuilder;
+import io.grpc.ServerCall;
 import io.grpc.ServerInterceptor;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,7 +44,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.regex.Pattern;
@@ -69,7 +72,18 @@ public final class DeadlineBudgets {
   private final ServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
   private final boolean notesArrival;
-  private final Map<String, Tokens> sharedTokens = new ConcurrentHashMap<>();
+  private final Map<String, Tokens> sharedTokens;
+  private final boolean external;
+
+  private DeadlineBudgets(DeadlineBudgets whole) {
+    service = whole.service;
+    retryBudget = whole.retryBudget;
+    serverInterceptor = whole.serverInterceptor;
+    notesArrival = whole.notesArrival;
+    sharedTokens = whole.sharedTokens;
+    external = true;
+    clientInterceptor = new BudgetClientInterceptor(service, null, true);
+  }
 
   private DeadlineBudgets(Builder builder) {
     Settings settings =
@@ -81,23 +95,28 @@ public final class DeadlineBudgets {
             builder.upwardRetryStop,
             builder.downwardRetryStop,
             new LimitsTable(new MethodLookup<>(builder.inbound, builder.allInbound), true),
-            new LimitsTable(new MethodLookup<>(builder.outbound, builder.allOutbound), false));
+            new LimitsTable(new MethodLookup<>(builder.outbound, builder.allOutbound), false),
+            new MethodLookup<>(
+                builder.admission, builder.admission.getOrDefault("*", Optional.empty())));
     service =
         new Service(
             builder.name,
-            new AtomicReference<>(settings),
+            settings,
             builder.ticker,
             new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
             new Events(builder.listeners));
     retryBudget = builder.retryBudget;
-    Gate gate =
-        builder.admission == null ? Gate.OPEN : new AdmissionGate(service, builder.admission);
-    serverInterceptor = new BudgetServerInterceptor(service, gate);
-    clientInterceptor = new BudgetClientInterceptor(service, null);
+
+    serverInterceptor =
+        new BudgetServerInterceptor(
+            service, AdmissionGate.of(service), new Callers(builder.callerNames));
+    clientInterceptor = new BudgetClientInterceptor(service, null, false);
+    external = false;
+    sharedTokens = new ConcurrentHashMap<>();
     notesArrival =
         service.events().heard()
-            || builder.admission != null
+            || !builder.admission.isEmpty()
             || !builder.inbound.isEmpty()
             || !builder.allInbound.equals(HopPolicy.defaults());
   }
@@ -184,10 +203,18 @@ public final class DeadlineBudgets {
         Scopes.entry(Inheritance.of(Context.current(), service), name, Nanos.of(timeout)));
   }
 
+  /**
+   * Returns these same budgets, for channels that lead out of your organisation. Their calls carry
+   * neither the request's priority nor this service's name.
+   */
+  public DeadlineBudgets external() {
+    return new DeadlineBudgets(this);
+  }
+
   /** Switches the mode for calls that start from now on, but for names that have their own. */
-  public void setMode(Mode mode) {
+  public synchronized void setMode(Mode mode) {
     Objects.requireNonNull(mode, "mode");
-    service.inForce().updateAndGet(was -> was.withModes(mode, was.modes().named()));
+    service.enact(service.settings().withModes(mode, service.settings().modes().named()));
   }
 
   /** Switches the mode of one {@code pkg.Service} or {@code pkg.Service/Method}. */
@@ -200,22 +227,18 @@ public final class DeadlineBudgets {
     changeModes(modes -> modes.remove(policyName(name)));
   }
 
-  private void changeModes(Consumer<Map<String, Optional<Mode>>> change) {
-    service
-        .inForce()
-        .updateAndGet(
-            was -> {
-              Map<String, Optional<Mode>> modes = new HashMap<>(was.modes().named());
-              change.accept(modes);
-              return was.withModes(was.mode(), modes);
-            });
+  private synchronized void changeModes(Consumer<Map<String, Optional<Mode>>> change) {
+    Settings was = service.settings();
+    Map<String, Optional<Mode>> modes = new HashMap<>(was.modes().named());
+    change.accept(modes);
+    service.enact(was.withModes(was.mode(), modes));
   }
 
   private ClientInterceptor retrying(
       RetrySettings settings, @Nullable ManagedChannelBuilder<?> channel) {
     Tokens tokens = tokensFor(settings.budget().orElse(retryBudget));
     return new BudgetClientInterceptor(
-        service, new RetryChannel(service, settings, tokens, channel));
+        service, new RetryChannel(service, settings, tokens, channel), external);
   }
 
   private Tokens tokensFor(RetryBudget budget) {
@@ -256,7 +279,8 @@ public final class DeadlineBudgets {
     private HopPolicy allOutbound = HopPolicy.defaults();
     private Reserve reserve = Settings.DEFAULT_RESERVE;
     private RetryBudget retryBudget = RetryBudget.defaults();
-    private @Nullable Admission admission;
+    private final Map<String, Optional<AdmissionRule>> admission = new HashMap<>();
+    private @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> callerNames;
     private Mode mode = Mode.ENFORCE;
     private boolean edge;
     private boolean upwardRetryStop = true;
@@ -308,7 +332,29 @@ public final class DeadlineBudgets {
 
     /** Limits how many unary handlers run at once, and sheds load beyond that. Off by default. */
     public Builder admission(Admission admission) {
-      this.admission = Objects.requireNonNull(admission, "admission");
+      this.admission.put(
+          "*", Optional.of(new AdmissionRule("*", Objects.requireNonNull(admission, "admission"))));
+      return this;
+    }
+
+    /**
+     * Gives one {@code pkg.Service} or {@code pkg.Service/Method} a limit of its own, or exempts
+     * it.
+     */
+    public Builder admission(String name, Admission admission) {
+      this.admission.put(
+          policyName(name),
+          Optional.of(new AdmissionRule(name, Objects.requireNonNull(admission, "admission"))));
+      return this;
+    }
+
+    /**
+     * Names each call's caller from its credentials, so that admission can share the server fairly
+     * between callers. The name that a caller gives itself is then ignored, and a call with no name
+     * is known by its connection. The function runs in the call's Context and must not block.
+     */
+    public Builder caller(BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
+      callerNames = Objects.requireNonNull(naming, "naming");
       return this;
     }
 

@@ -18,7 +18,13 @@ public interface Gauge {
     /** The calls that hold a permit. */
     ADMISSION_RUNNING,
     /** The calls that wait for a permit. */
-    ADMISSION_QUEUE
+    ADMISSION_QUEUE,
+
+    /** The replicas that a channel's {@code deadline_budget} policy can send calls to. */
+    REPLICAS,
+
+    /** The replicas that it is avoiding, because they fail or are slow. */
+    REPLICAS_AVOIDED
   }
 
   /** Returns what this gauge measures. */
@@ -27,7 +33,10 @@ public interface Gauge {
   /** Returns the name of the service. */
   String service();
 
-  /** Returns the channel's authority, for a channel's gauge. Channels may have the same one. */
+  /**
+   * Returns the channel's authority, for a channel's gauge; channels may have the same one. For an
+   * admission limit of its own, it is the name of the gRPC service or method.
+   */
   Optional<String> target();
 
   /** Returns the level now. */

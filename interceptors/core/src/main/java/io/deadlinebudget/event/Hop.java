@@ -1,5 +1,6 @@
 package io.deadlinebudget.event;
 
+import io.deadlinebudget.policy.Priority;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -58,4 +59,14 @@ public interface Hop {
 
   /** Returns false in observe-only mode, where decisions are reported and not carried out. */
   boolean enforced();
+
+  /** Returns the hop's own priority, or else the one that it inherited. */
+  default Priority priority() {
+    return Priority.NORMAL;
+  }
+
+  /** Returns whether it is a gRPC call that streams its requests or its responses. */
+  default boolean streaming() {
+    return false;
+  }
 }

@@ -1,5 +1,6 @@
 package io.deadlinebudget.event;
 
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -54,6 +55,7 @@ public final class Verdict {
   private final Duration spent;
   private final @Nullable Duration needed;
   private final Stage stage;
+  private final @Nullable Priority priority;
 
   private Verdict(
       String service,
@@ -62,7 +64,8 @@ public final class Verdict {
       Duration budget,
       Duration spent,
       @Nullable Duration needed,
-      Stage stage) {
+      Stage stage,
+      @Nullable Priority priority) {
     this.service = service;
     this.method = method;
     this.limit = Objects.requireNonNull(limit, "limit");
@@ -70,6 +73,7 @@ public final class Verdict {
     this.spent = spent;
     this.needed = needed;
     this.stage = Objects.requireNonNull(stage, "stage");
+    this.priority = priority;
   }
 
   /** Returns a verdict on running work that was given {@code budget} and has spent nothing. */
@@ -81,7 +85,8 @@ public final class Verdict {
         micros(budget),
         Duration.ZERO,
         null,
-        Stage.RUNNING);
+        Stage.RUNNING,
+        null);
   }
 
   /** Reads the verdict of a failed call from its exception, or from one of that one's causes. */
@@ -103,17 +108,30 @@ public final class Verdict {
 
   /** Sets the time that had passed. */
   public Verdict withSpent(Duration spent) {
-    return new Verdict(service, method, limit, budget, micros(spent), needed, stage);
+    return new Verdict(service, method, limit, budget, micros(spent), needed, stage, priority);
   }
 
   /** Sets the time that the call would have needed. */
   public Verdict withNeeded(Duration needed) {
-    return new Verdict(service, method, limit, budget, spent, micros(needed), stage);
+    return new Verdict(service, method, limit, budget, spent, micros(needed), stage, priority);
   }
 
   /** Sets how far the call had come. */
   public Verdict withStage(Stage stage) {
-    return new Verdict(service, method, limit, budget, spent, needed, stage);
+    return new Verdict(service, method, limit, budget, spent, needed, stage, priority);
+  }
+
+  /** Sets the priority of a call that was shed. */
+  public Verdict withPriority(Priority priority) {
+    return new Verdict(
+        service,
+        method,
+        limit,
+        budget,
+        spent,
+        needed,
+        stage,
+        Objects.requireNonNull(priority, "priority"));
   }
 
   /** Returns the name of the service that decided. */
@@ -151,6 +169,11 @@ public final class Verdict {
     return stage;
   }
 
+  /** Returns the priority of the call, if admission shed it. */
+  public Optional<Priority> priority() {
+    return Optional.ofNullable(priority);
+  }
+
   /** Puts this verdict in {@code trailers}, in place of any other. */
   public void writeTo(Metadata trailers) {
     trailers.discardAll(TRAILER);
@@ -173,12 +196,13 @@ public final class Verdict {
         && budget.equals(that.budget)
         && spent.equals(that.spent)
         && Objects.equals(needed, that.needed)
-        && stage == that.stage;
+        && stage == that.stage
+        && priority == that.priority;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(service, method, limit, budget, spent, needed, stage);
+    return Objects.hash(service, method, limit, budget, spent, needed, stage, priority);
   }
 
   /** Returns the one line that opens the status description. It is for people, not parsers. */
@@ -187,6 +211,7 @@ public final class Verdict {
     return ("verdict: service=" + service + " method=" + method + " limit=" + limit.label())
         + (" budget=" + millis(budget) + " spent=" + millis(spent))
         + (needed == null ? "" : " needed=" + millis(needed))
+        + (priority == null ? "" : " priority=" + priority.label())
         + (" (" + stage.words + ")");
   }
 

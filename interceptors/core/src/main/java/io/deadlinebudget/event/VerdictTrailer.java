@@ -1,5 +1,6 @@
 package io.deadlinebudget.event;
 
+import io.deadlinebudget.policy.Priority;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
@@ -28,7 +29,8 @@ final class VerdictTrailer {
     return ("service=" + verdict.service() + ";method=" + verdict.method())
         + (";limit=" + verdict.limit().label() + ";stage=" + word(verdict.stage()))
         + (";budget_us=" + micros(verdict.budget()) + ";spent_us=" + micros(verdict.spent()))
-        + verdict.needed().map(needed -> ";needed_us=" + micros(needed)).orElse("");
+        + verdict.needed().map(needed -> ";needed_us=" + micros(needed)).orElse("")
+        + verdict.priority().map(priority -> ";priority=" + priority.label()).orElse("");
   }
 
   static Optional<Verdict> parse(String text) {
@@ -54,6 +56,8 @@ final class VerdictTrailer {
     Verdict.Stage stage = named(Verdict.Stage.values(), fields.get("stage"));
     Duration needed = time(fields.get("needed_us"));
     verdict = stage == null ? verdict : verdict.withStage(stage);
+    Priority priority = named(Priority.values(), fields.get("priority"));
+    verdict = priority == null ? verdict : verdict.withPriority(priority);
     return Optional.of(needed == null ? verdict : verdict.withNeeded(needed));
   }
 

@@ -21,7 +21,9 @@ public enum Instrument {
   RETRY_BUFFER("retry.buffer", Type.GAUGE, "By", "Bytes that calls keep for replay"),
   ADMISSION_LIMIT("admission.limit", Type.GAUGE, "{call}", "The most handlers that may run"),
   ADMISSION_RUNNING("admission.running", Type.GAUGE, "{call}", "Calls that hold a permit"),
-  ADMISSION_QUEUE("admission.queue", Type.GAUGE, "{call}", "Calls that wait for a permit");
+  ADMISSION_QUEUE("admission.queue", Type.GAUGE, "{call}", "Calls that wait for a permit"),
+  REPLICAS("steering.replicas", Type.GAUGE, "{replica}", "Replicas that can take calls"),
+  REPLICAS_AVOIDED("steering.avoided", Type.GAUGE, "{replica}", "Replicas that are being avoided");
 
   /** How an instrument aggregates. */
   public enum Type {

@@ -156,7 +156,9 @@ class MetadataTest extends Transparency {
     Reply reply = Reply.start(channel, method, DEFAULT.withDeadlineAfter(1, MINUTES), notes());
     reply.call.request(2);
     assertAnswered(reply.finish("request"), "answer");
-    for (Metadata metadata : List.of(take(received), reply.headers, reply.trailers())) {
+    Metadata request = take(received);
+    request.discardAll(Metadata.Key.of("deadline-budget-caller", Metadata.ASCII_STRING_MARSHALLER));
+    for (Metadata metadata : List.of(request, reply.headers, reply.trailers())) {
       assertNotes(metadata);
       assertThat(ownKeys(metadata)).containsOnly("x-note", "x-note-bin");
     }

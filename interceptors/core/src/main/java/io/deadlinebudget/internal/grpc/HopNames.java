@@ -12,6 +12,9 @@ public final class HopNames {
   /** As in gRPC's own metrics, generated code vouches for a name. So does a policy that has it. */
   public static HopName of(MethodDescriptor<?, ?> method, Limits limits, @Nullable String target) {
     return new HopName(
-        method.getFullMethodName(), method.isSampledToLocalTracing() || limits.named(), target);
+        method.getFullMethodName(),
+        method.isSampledToLocalTracing() || limits.named(),
+        method.getType() != MethodDescriptor.MethodType.UNARY,
+        target);
   }
 }

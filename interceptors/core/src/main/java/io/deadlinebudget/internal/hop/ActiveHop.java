@@ -8,6 +8,7 @@ import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.policy.Mode;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;
@@ -34,6 +35,8 @@ public final class ActiveHop implements Hop {
   private final Kind kind;
   private final String method;
   private final boolean trusted;
+  private final boolean streaming;
+  private final @Nullable Priority priority;
   private final @Nullable String target;
   private final @Nullable Hop parent;
   private final @Nullable Request request;
@@ -56,12 +59,15 @@ public final class ActiveHop implements Hop {
       long minimum,
       Mode mode,
       boolean enforced,
+      @Nullable Priority priority,
       @Nullable Request request) {
     this.owner = from.service();
     this.settings = from.settings();
     this.kind = kind;
     this.method = name.method();
     this.trusted = name.trusted();
+    this.streaming = name.streaming();
+    this.priority = priority;
     this.target = name.target();
     // Only listeners follow the parents, which would otherwise be kept alive for nothing.
     this.parent = owner.events().heard() ? from.parent() : null;
@@ -133,6 +139,11 @@ public final class ActiveHop implements Hop {
   /** Returns what is left of the time granted, or {@link Nanos#NONE}. */
   public long remaining() {
     return granted == Nanos.NONE ? Nanos.NONE : granted - spent();
+  }
+
+  /** Returns the priority to pass down. A call outside any request has one only by its policy. */
+  public @Nullable Priority priorityIfAny() {
+    return priority;
   }
 
   /** Returns the mode that hops within this one inherit. */
@@ -267,6 +278,16 @@ public final class ActiveHop implements Hop {
   @Override
   public boolean enforced() {
     return enforced;
+  }
+
+  @Override
+  public Priority priority() {
+    return priority == null ? Priority.NORMAL : priority;
+  }
+
+  @Override
+  public boolean streaming() {
+    return streaming;
   }
 
   @Override

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *     label
  * @param target the authority of an outbound call's channel
  */
-public record HopName(String method, boolean trusted, @Nullable String target) {
+public record HopName(String method, boolean trusted, boolean streaming, @Nullable String target) {
   public HopName {
     Objects.requireNonNull(method, "name");
   }

@@ -8,6 +8,7 @@ import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.policy.Mode;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import org.jspecify.annotations.Nullable;
@@ -71,12 +72,24 @@ public record Inheritance(
 
   /** Makes the hop of a call that reached the service at {@code arrival}. It has no parent. */
   public ActiveHop inbound(
-      HopName name, Limits limits, @Nullable Mode own, long arrival, Request request) {
+      HopName name,
+      Limits limits,
+      @Nullable Mode own,
+      long arrival,
+      Priority priority,
+      Request request) {
     long received = deadline == null ? Nanos.NONE : remaining + (now - arrival);
     Inheritance onArrival =
         new Inheritance(context, service, settings, null, deadline, arrival, received);
     return onArrival.hop(
-        Hop.Kind.INBOUND, name, limits.inbound(received), limits.minimum(), own, false, request);
+        Hop.Kind.INBOUND,
+        name,
+        limits.inbound(received),
+        limits.minimum(),
+        own,
+        false,
+        priority,
+        request);
   }
 
   /** Makes the hop of a call to another service, whose stub and service config may limit it too. */
@@ -90,6 +103,7 @@ public record Inheritance(
         limits.minimum(),
         own,
         false,
+        limits.priority(),
         parent == null ? null : parent.request());
   }
 
@@ -97,8 +111,15 @@ public record Inheritance(
    * Makes the hop of an entry or a scope. One that is {@code firm} holds in observe-only mode too.
    */
   ActiveHop local(
-      Hop.Kind kind, String name, Limits.Grant grant, long minimum, boolean firm, Request request) {
-    return hop(kind, new HopName(name, true, null), grant, minimum, null, firm, request);
+      Hop.Kind kind,
+      String name,
+      Limits.Grant grant,
+      long minimum,
+      boolean firm,
+      @Nullable Priority priority,
+      Request request) {
+    return hop(
+        kind, new HopName(name, true, false, null), grant, minimum, null, firm, priority, request);
   }
 
   private ActiveHop hop(
@@ -108,9 +129,18 @@ public record Inheritance(
       long minimum,
       @Nullable Mode own,
       boolean firm,
+      @Nullable Priority priority,
       @Nullable Request request) {
     Mode mode = own != null ? own : mode();
     return new ActiveHop(
-        this, kind, name, grant, minimum, mode, firm || mode == Mode.ENFORCE, request);
+        this,
+        kind,
+        name,
+        grant,
+        minimum,
+        mode,
+        firm || mode == Mode.ENFORCE,
+        priority != null || parent == null ? priority : parent.priorityIfAny(),
+        request);
   }
 }

@@ -12,8 +12,8 @@ import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the calls made for one inbound call have in common: whether it is a retry, and how they
- * failed, which its own answer must take into account. Any thread may use it.
+ * What the calls made for one inbound call have in common: whether it is a retry, its cohort and
+ * caller, and how they failed, which its own answer must take into account. Any thread may use it.
  */
 public final class Request {
   private static final int MOST_RECENT = 16;
@@ -49,13 +49,27 @@ public final class Request {
   private record Failures(Map<Object, Failure> byIdentity, Deque<Failure> newestFirst) {}
 
   private final boolean retried;
+  private final int cohort;
+  private final @Nullable Object caller;
 
   /** Null until a call fails. */
   @GuardedBy("this")
   private @Nullable Failures failures;
 
-  public Request(boolean retried) {
+  public Request(boolean retried, int cohort, @Nullable Object caller) {
     this.retried = retried;
+    this.cohort = cohort;
+    this.caller = caller;
+  }
+
+  /** Returns the group, from 0 to 127, with which the request is shed at every hop. */
+  public int cohort() {
+    return cohort;
+  }
+
+  /** Returns the caller's name or connection. It is known only for a call that has admission. */
+  public @Nullable Object caller() {
+    return caller;
   }
 
   /** Returns whether a hop above has retried or hedged this request. */

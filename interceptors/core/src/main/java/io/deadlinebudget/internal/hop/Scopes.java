@@ -11,12 +11,13 @@ import io.deadlinebudget.internal.settings.LimitsTable;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** Opens each kind of scope under a Context. Any thread may call it. */
 public final class Scopes {
@@ -34,18 +35,19 @@ public final class Scopes {
   /** Opens a part of the handler, carved as an outbound call is. */
   public static OpenScope child(Inheritance from, String name, Limits limits) {
     Limits.Grant grant = limits.outbound(from.spendable(), Nanos.NONE, Nanos.NONE);
-    return open(from, Hop.Kind.SCOPE, name, grant, limits.minimum(), false).orThrow();
+    return open(from, Hop.Kind.SCOPE, name, grant, limits.minimum(), false, limits.priority())
+        .orThrow();
   }
 
   /** Opens a scope that may run to the deadline itself. */
   public static OpenScope withReserve(Inheritance from, String name) {
     Limits.Grant all = new Limits.Grant(from.remaining(), from.spendable().limit());
-    return open(from, Hop.Kind.SCOPE, name, all, 0, false).orThrow();
+    return open(from, Hop.Kind.SCOPE, name, all, 0, false, null).orThrow();
   }
 
   /** Opens a scope of all that may be spent, in any mode. It may be over from the start. */
   public static OpenScope fanOut(Inheritance from, String name) {
-    return open(from, Hop.Kind.SCOPE, name, from.spendable(), 0, true);
+    return open(from, Hop.Kind.SCOPE, name, from.spendable(), 0, true, null);
   }
 
   /**
@@ -56,14 +58,14 @@ public final class Scopes {
     Inheritance from = under(context.fork());
     Limits.Grant grant = new Limits.Grant(timeout, Limit.EXPLICIT);
     return new OpenScope(
-        from, from.local(Hop.Kind.SCOPE, name, grant, 0, true, new Request(false)));
+        from, from.local(Hop.Kind.SCOPE, name, grant, 0, true, null, newRequest(from)));
   }
 
   /** Opens a request's budget, in any mode: its timeout stands for a caller's deadline. */
   public static OpenScope entry(Inheritance from, String name, long timeout) {
     Limits.Grant grant =
         new Limits.Grant(timeout, Limit.EXPLICIT).atMost(from.remaining(), Limit.INHERITED);
-    return open(from, Hop.Kind.ENTRY, name, grant, 0, true).orThrow();
+    return open(from, Hop.Kind.ENTRY, name, grant, 0, true, null).orThrow();
   }
 
   private static OpenScope open(
@@ -72,12 +74,23 @@ public final class Scopes {
       String name,
       Limits.Grant grant,
       long minimum,
-      boolean firm) {
+      boolean firm,
+      @Nullable Priority priority) {
     Request request = from.parent() == null ? null : from.parent().request();
     return new OpenScope(
         from,
         from.local(
-            kind, name, grant, minimum, firm, request == null ? new Request(false) : request));
+            kind,
+            name,
+            grant,
+            minimum,
+            firm,
+            priority,
+            request == null ? newRequest(from) : request));
+  }
+
+  private static Request newRequest(Inheritance from) {
+    return new Request(false, from.service().drawCohort(), null);
   }
 
   private static Service unnamed() {
@@ -91,11 +104,12 @@ public final class Scopes {
             false,
             false,
             none,
-            none);
+            none,
+            new MethodLookup<>(Map.of(), Optional.empty()));
     Deadline.Ticker ticker = Deadline.getSystemTicker();
     return new Service(
         "local",
-        new AtomicReference<>(settings),
+        settings,
         ticker,
         new Threads(ticker, null, null),
         Math::random,

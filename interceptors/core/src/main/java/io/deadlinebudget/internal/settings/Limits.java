@@ -2,6 +2,8 @@ package io.deadlinebudget.internal.settings;
 
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.policy.Priority;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The limits that apply to one method, and the carving of a budget from them. Pure: it is handed
@@ -9,8 +11,10 @@ import io.deadlinebudget.internal.runtime.Nanos;
  *
  * @param minimum zero if there is none
  * @param named whether a policy names the method itself
+ * @param priority null if the hop inherits its priority
  */
-public record Limits(long cap, long defaultTimeout, long minimum, boolean named) {
+public record Limits(
+    long cap, long defaultTimeout, long minimum, boolean named, @Nullable Priority priority) {
   /** A budget, and the limit that set it. It may be overdue, or {@link Nanos#NONE}. */
   public record Grant(long nanos, Limit limit) {
     /** Returns the tighter of this and another limit. A tie keeps this one. */

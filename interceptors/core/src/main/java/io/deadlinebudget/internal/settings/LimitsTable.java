@@ -21,6 +21,7 @@ public final class LimitsTable {
   public LimitsTable(MethodLookup<HopPolicy> policies, boolean inbound) {
     var caps = policies.of(HopPolicy::cap);
     var timeouts = policies.of(HopPolicy::defaultTimeout);
+    var priorities = policies.of(HopPolicy::priority);
     var minimums = policies.of(HopPolicy::minimum);
     Function<String, Row> row =
         name -> {
@@ -32,9 +33,13 @@ public final class LimitsTable {
           check(name, minimum, cap, inbound);
           // Only a policy that names a streaming method puts a time limit on it.
           return new Row(
-              new Limits(cap, timeout, minimum, named),
+              new Limits(cap, timeout, minimum, named, priorities.find(name).orElse(null)),
               new Limits(
-                  Nanos.orNone(own.cap()), Nanos.orNone(own.defaultTimeout()), minimum, named));
+                  Nanos.orNone(own.cap()),
+                  Nanos.orNone(own.defaultTimeout()),
+                  minimum,
+                  named,
+                  priorities.find(name).orElse(null)));
         };
     Row forAll = row.apply("all methods");
     Map<String, Row> byName = new HashMap<>();

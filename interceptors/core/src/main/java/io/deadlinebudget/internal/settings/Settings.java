@@ -24,7 +24,8 @@ public record Settings(
     boolean upwardStop,
     boolean downwardStop,
     LimitsTable inbound,
-    LimitsTable outbound) {
+    LimitsTable outbound,
+    MethodLookup<Optional<AdmissionRule>> admission) {
 
   /** The reserve of a service that sets none. */
   public static final Reserve DEFAULT_RESERVE = Reserve.fraction(0.10);
@@ -39,6 +40,11 @@ public record Settings(
     return modes.find(method.getFullMethodName(), method.getServiceName()).orElse(null);
   }
 
+  /** Returns the admission of a method that the service serves, if it has any. */
+  public @Nullable AdmissionRule admissionOf(MethodDescriptor<?, ?> method) {
+    return admission.find(method.getFullMethodName(), method.getServiceName()).orElse(null);
+  }
+
   /** Returns a copy with other modes. */
   public Settings withModes(Mode mode, Map<String, Optional<Mode>> modes) {
     return new Settings(
@@ -49,6 +55,7 @@ public record Settings(
         upwardStop,
         downwardStop,
         inbound,
-        outbound);
+        outbound,
+        admission);
   }
 }

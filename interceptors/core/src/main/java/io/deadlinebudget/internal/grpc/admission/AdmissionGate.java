@@ -35,7 +35,17 @@ public final class AdmissionGate implements Gate {
   @SuppressWarnings("unused") // Kept alive for listeners, which may hold them weakly.
   private final List<Gauge> gauges;
 
-  public AdmissionGate(Service service, Admission admission) {
+  /** Returns the gate of a service. */
+  public static Gate of(Service service) {
+    return service
+        .settings()
+        .admission()
+        .forAll()
+        .<Gate>map(rule -> new AdmissionGate(service, rule.admission()))
+        .orElse(Gate.OPEN);
+  }
+
+  private AdmissionGate(Service service, Admission admission) {
     int min = admission.minConcurrency();
     int max = admission.maxConcurrency();
     ConcurrencyLimit limit = min == max ? () -> min : new AdaptiveLimit(min, max);

@@ -26,11 +26,16 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
 
   private final @Nullable RetryChannel retries;
 
+  /** Whether the channel leads to others, who are told neither the priority nor our name. */
+  private final boolean external;
+
   /** With no {@code retries}, it handles deadlines only and may serve any number of channels. */
-  public BudgetClientInterceptor(Service service, @Nullable RetryChannel retries) {
+  public BudgetClientInterceptor(
+      Service service, @Nullable RetryChannel retries, boolean external) {
     this.service = service;
 
     this.retries = retries;
+    this.external = external;
   }
 
   @Override
@@ -63,6 +68,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
       return new RefusedCall<>(outgoing, refusal);
     }
     ClientCall<Q, A> call = route == null ? null : route.newCall(outgoing, next);
-    return new OutboundCall<>(call == null ? next.newCall(method, options) : call, outgoing, route);
+    return new OutboundCall<>(
+        call == null ? next.newCall(method, options) : call, outgoing, route, external);
   }
 }

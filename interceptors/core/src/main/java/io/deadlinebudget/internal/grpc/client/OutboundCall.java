@@ -7,6 +7,7 @@ import io.deadlinebudget.internal.grpc.channel.RetryRoute;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.wire.Descriptions;
+import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.ClientCall;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
@@ -27,15 +28,21 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
 
   private final Outgoing<Q, A> outgoing;
   private final @Nullable RetryRoute route;
+  private final boolean external;
   private boolean started;
 
   /** An interceptor beneath may both close the call and throw from {@code start}. */
   private volatile boolean ended;
 
-  OutboundCall(ClientCall<Q, A> call, Outgoing<Q, A> outgoing, @Nullable RetryRoute route) {
+  OutboundCall(
+      ClientCall<Q, A> call,
+      Outgoing<Q, A> outgoing,
+      @Nullable RetryRoute route,
+      boolean external) {
     super(call);
     this.outgoing = outgoing;
     this.route = route;
+    this.external = external;
   }
 
   /** Records how a call ended, just before its caller gets this very status and trailers. */
@@ -61,6 +68,14 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
     started = true;
     if (outgoing.servesRetry() && outgoing.hop().enforced()) {
       RetryHeaders.markRetried(headers);
+    }
+    if (external) {
+      PriorityHeaders.clear(headers);
+    } else {
+      Request request = outgoing.hop().request();
+      int cohort = request == null ? PriorityHeaders.NO_COHORT : request.cohort();
+      PriorityHeaders.write(
+          headers, outgoing.service().name(), outgoing.hop().priorityIfAny(), cohort);
     }
     outgoing.hop().reportStart();
     try {

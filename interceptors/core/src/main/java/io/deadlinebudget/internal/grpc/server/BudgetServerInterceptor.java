@@ -7,24 +7,29 @@ import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
+import java.util.Objects;
 
 /** Gives each inbound call its budget and its reserve, and starts it if it is worth starting. */
 public final class BudgetServerInterceptor implements ServerInterceptor {
   private final Service service;
 
   private final Gate gate;
+  private final Callers callers;
 
-  public BudgetServerInterceptor(Service service, Gate gate) {
+  public BudgetServerInterceptor(Service service, Gate gate, Callers callers) {
     this.service = service;
 
     this.gate = gate;
+    this.callers = callers;
   }
 
   @Override
@@ -38,11 +43,29 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     MethodDescriptor<Q, A> method = call.getMethodDescriptor();
     Settings settings = from.settings();
     Limits limits = settings.inbound().limitsOf(method);
-    Request request = new Request(settings.downwardStop() && RetryHeaders.isRetried(headers));
+    PriorityHeaders.Rank sent = settings.edge() ? null : PriorityHeaders.rank(headers);
+    Priority priority =
+        sent != null
+            ? sent.priority()
+            : Objects.requireNonNullElse(limits.priority(), Priority.NORMAL);
+    Request request =
+        new Request(
+            settings.downwardStop() && RetryHeaders.isRetried(headers),
+            sent == null || sent.cohort() == PriorityHeaders.NO_COHORT
+                ? service.drawCohort()
+                : sent.cohort(),
+            settings.admissionOf(method) == null
+                ? null
+                : callers.of(call, headers, settings.edge()));
     long arrival = Arrival.of(from.context(), from.now());
     ActiveHop hop =
         from.inbound(
-            HopNames.of(method, limits, null), limits, settings.modeOf(method), arrival, request);
+            HopNames.of(method, limits, null),
+            limits,
+            settings.modeOf(method),
+            arrival,
+            priority,
+            request);
     return InboundListener.start(new InboundCall<>(call, hop, from.context()), headers, next, gate);
   }
 }

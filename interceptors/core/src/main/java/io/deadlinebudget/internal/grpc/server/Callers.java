@@ -1,0 +1,43 @@
+package io.deadlinebudget.internal.grpc.server;
+
+import io.deadlinebudget.internal.wire.PriorityHeaders;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells callers apart, so that one that floods cannot take the share of the others. A caller is its
+ * name or else its connection, whose address is experimental API. Thread-safe.
+ */
+public final class Callers {
+  private static final Logger logger = Logger.getLogger(Callers.class.getName());
+
+  private final @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming;
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  /** With the application's own {@code naming}, the name that a caller gives itself is ignored. */
+  public Callers(@Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
+    this.naming = naming;
+  }
+
+  @Nullable Object of(ServerCall<?, ?> call, Metadata headers, boolean edge) {
+    String name = null;
+    if (naming != null) {
+      try {
+        name = naming.apply(call, headers).orElse(null);
+      } catch (RuntimeException thrown) {
+        Level level = warned.getAndSet(true) ? Level.FINE : Level.WARNING;
+        logger.log(level, "Naming a caller failed, so it is known by its connection", thrown);
+      }
+    } else if (!edge) {
+      name = PriorityHeaders.caller(headers);
+    }
+    return name != null ? name : call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR);
+  }
+}
