@@ -1,6 +1,7 @@
 package io.deadlinebudget.config;
 
-import io.deadlinebudget.config.Node.Fields;
+import io.deadlinebudget.internal.json.Node;
+import io.deadlinebudget.internal.json.Node.Fields;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -1,6 +1,9 @@
 package io.deadlinebudget.config;
 
-import io.deadlinebudget.config.Node.Fields;
+import io.deadlinebudget.internal.json.Durations;
+import io.deadlinebudget.internal.json.Node;
+import io.deadlinebudget.internal.json.Node.Fields;
+import io.deadlinebudget.internal.json.Printable;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Collections;
@@ -9,10 +12,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the settings of a {@code methodConfig} entry: all of it but its names. */
 final class EntryParser {
+  private static final Pattern COMMA = Pattern.compile(",");
+
   private final int attemptCeiling;
   private final Warnings warnings;
 
@@ -132,15 +138,26 @@ final class EntryParser {
     if (timeout != null && wait.compareTo(timeout) >= 0) {
       warnings.add(
           node,
-          (Printable.seconds(wait) + " leaves no time for another attempt in the timeout of ")
-              + (Printable.seconds(timeout) + "; write a shorter time here, or a longer timeout"));
+          (Durations.formatInSeconds(wait)
+                  + " leaves no time for another attempt in the timeout of ")
+              + (Durations.formatInSeconds(timeout)
+                  + "; write a shorter time here, or a longer timeout"));
     }
   }
 
+  /** Reads a list of codes, in which one string may hold several with commas between them. */
   private static Set<Status.Code> codes(Node list) {
     Set<Status.Code> codes = EnumSet.noneOf(Status.Code.class);
-    for (Node code : list.elements()) {
-      codes.add(code.failureCode());
+    for (Node element : list.value() instanceof String ? List.of(list) : list.elements()) {
+      if (element.value() instanceof String names) {
+        COMMA
+            .splitAsStream(names)
+            // A blank string is how a property file spells an empty list.
+            .filter(name -> !name.isBlank() || !element.equals(list))
+            .forEach(name -> codes.add(new Node(element.path(), name.strip()).failureCode()));
+      } else {
+        codes.add(element.failureCode());
+      }
     }
     return Collections.unmodifiableSet(codes);
   }

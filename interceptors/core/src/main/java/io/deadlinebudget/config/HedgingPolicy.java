@@ -1,5 +1,6 @@
 package io.deadlinebudget.config;
 
+import io.deadlinebudget.internal.json.Durations;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Objects;
@@ -51,7 +52,7 @@ public final class HedgingPolicy {
     return ("up to "
             + maxAttempts
             + " attempts hedged "
-            + Printable.seconds(hedgingDelay)
+            + Durations.formatInSeconds(hedgingDelay)
             + " apart")
         + (", non-fatal " + nonFatalCodes);
   }

@@ -1,5 +1,7 @@
 package io.deadlinebudget.config;
 
+import io.deadlinebudget.internal.json.Durations;
+import io.deadlinebudget.internal.json.Printable;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -49,7 +51,9 @@ public final class MethodConfig {
   public String toString() {
     StringJoiner text = new StringJoiner("; ", source() + ": ", "");
     text.add(
-        timeout().map(timeout -> "timeout " + Printable.seconds(timeout)).orElse("no timeout"));
+        timeout()
+            .map(timeout -> "timeout " + Durations.formatInSeconds(timeout))
+            .orElse("no timeout"));
     if (waitForReady()) {
       text.add("waits for ready");
     }

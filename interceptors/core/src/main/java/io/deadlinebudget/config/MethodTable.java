@@ -1,6 +1,8 @@
 package io.deadlinebudget.config;
 
-import io.deadlinebudget.config.Node.Fields;
+import io.deadlinebudget.internal.json.Node;
+import io.deadlinebudget.internal.json.Node.Fields;
+import io.deadlinebudget.internal.json.Printable;
 import io.grpc.MethodDescriptor;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,5 +1,6 @@
 package io.deadlinebudget.config;
 
+import io.deadlinebudget.internal.json.Durations;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Objects;
@@ -86,10 +87,10 @@ public final class RetryPolicy {
   @Override
   public String toString() {
     return ("up to " + maxAttempts + " attempts on " + retryableCodes)
-        + (", backoff " + Printable.seconds(initialBackoff) + " x" + backoffMultiplier)
-        + (" up to " + Printable.seconds(maxBackoff))
+        + (", backoff " + Durations.formatInSeconds(initialBackoff) + " x" + backoffMultiplier)
+        + (" up to " + Durations.formatInSeconds(maxBackoff))
         + (perAttemptTimeout == null
             ? ""
-            : ", " + Printable.seconds(perAttemptTimeout) + " per attempt");
+            : ", " + Durations.formatInSeconds(perAttemptTimeout) + " per attempt");
   }
 }

@@ -1,14 +1,14 @@
 package io.deadlinebudget.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.deadlinebudget.config.Node.Fields;
+import io.deadlinebudget.internal.json.JsonException;
+import io.deadlinebudget.internal.json.JsonTree;
+import io.deadlinebudget.internal.json.MapAsJson;
+import io.deadlinebudget.internal.json.Node;
+import io.deadlinebudget.internal.json.Node.Fields;
+import io.deadlinebudget.internal.json.Printable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,8 @@ public final class ServiceConfig {
 
   private static final Logger logger = Logger.getLogger(ServiceConfig.class.getName());
   private static final Loader STANDARD = new Loader(DEFAULT_ATTEMPTS);
-  private static final ServiceConfig EMPTY = new ServiceConfig(Map.of(), DEFAULT_ATTEMPTS);
+  private static final ServiceConfig EMPTY =
+      new ServiceConfig(new Node("$", Map.of()), DEFAULT_ATTEMPTS);
 
   private final int attemptCeiling;
   private final MethodTable methods;
@@ -38,17 +39,16 @@ public final class ServiceConfig {
   private final Map<String, ?> channelConfig;
   private final List<Warning> warnings;
 
-  private ServiceConfig(@Nullable Object tree, int attemptCeiling) {
+  private ServiceConfig(Node tree, int attemptCeiling) {
     Warnings found = new Warnings();
     Fields root =
-        new Node("$", tree)
-            .fields(
-                found,
-                "methodConfig",
-                "retryThrottling",
-                "loadBalancingConfig",
-                "loadBalancingPolicy",
-                "healthCheckConfig");
+        tree.fields(
+            found,
+            "methodConfig",
+            "retryThrottling",
+            "loadBalancingConfig",
+            "loadBalancingPolicy",
+            "healthCheckConfig");
     this.attemptCeiling = attemptCeiling;
     this.methods = new MethodTable(root.get("methodConfig"), attemptCeiling, found);
     this.throttling = parseThrottling(root.get("retryThrottling"), found);
@@ -147,6 +147,8 @@ public final class ServiceConfig {
 
   /** Loads configs under a chosen ceiling on attempts. Immutable and thread-safe. */
   public static final class Loader {
+    private static final String ORIGIN = "service config";
+
     private final int attemptCeiling;
 
     private Loader(int attemptCeiling) {
@@ -155,42 +157,41 @@ public final class ServiceConfig {
 
     /** As {@link ServiceConfig#parse(String)}, under this ceiling. */
     public ServiceConfig parse(String json) {
-      return load(requireNonNull(json, "json"), "service config");
+      try {
+        return load(requireNonNull(json, "json"), ORIGIN);
+      } catch (JsonException e) {
+        throw new ServiceConfigException(ORIGIN, e);
+      }
     }
 
     /** As {@link ServiceConfig#parse(Map)}, under this ceiling. */
     public ServiceConfig parse(Map<String, ?> config) {
-      return parse(MapAsJson.write(requireNonNull(config, "config")));
+      try {
+        return load(MapAsJson.write(requireNonNull(config, "config")), ORIGIN);
+      } catch (JsonException e) {
+        throw new ServiceConfigException(ORIGIN, e);
+      }
     }
 
     /** As {@link ServiceConfig#read(Path)}, under this ceiling. */
     public ServiceConfig read(Path file) throws IOException {
-      String origin = "service config " + file.toString().replaceAll("\\p{Cc}", "?");
+      String origin = ORIGIN + " " + Printable.file(file);
       try {
-        return load(readText(file), origin);
-      } catch (ServiceConfigException e) {
+        return load(JsonTree.readText(file), origin);
+      } catch (JsonException e) {
         throw new ServiceConfigException(origin, e);
       }
     }
 
     private ServiceConfig load(String json, String origin) {
-      ServiceConfig config = new ServiceConfig(JsonTree.parse(json), attemptCeiling);
+      DnsRecord.refuseText(json);
+      Node root = JsonTree.parse(json);
+      DnsRecord.refuseChoices(root);
+      ServiceConfig config = new ServiceConfig(root, attemptCeiling);
       for (Warning warning : config.warnings) {
         logger.warning("In " + origin + " at " + warning);
       }
       return config;
-    }
-
-    private static String readText(Path file) throws IOException {
-      try (InputStream in = Files.newInputStream(file)) {
-        byte[] bytes = in.readNBytes(JsonTree.MAX_BYTES + 1);
-        if (bytes.length > JsonTree.MAX_BYTES) {
-          throw JsonTree.tooLarge();
-        }
-        return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      } catch (CharacterCodingException e) {
-        throw new ServiceConfigException("$", "the file is not UTF-8 text; save it as UTF-8");
-      }
     }
   }
 

@@ -1,5 +1,7 @@
 package io.deadlinebudget.config;
 
+import io.deadlinebudget.internal.json.JsonException;
+
 /**
  * A service config that was refused. The message gives the place, the value and what is allowed.
  */
@@ -7,20 +9,10 @@ public final class ServiceConfigException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
   private final String path;
-  private final String problem;
 
-  ServiceConfigException(String path, String problem) {
-    this("service config", path, problem);
-  }
-
-  ServiceConfigException(String origin, ServiceConfigException refusal) {
-    this(origin, refusal.path, refusal.problem);
-  }
-
-  private ServiceConfigException(String origin, String path, String problem) {
-    super("Bad " + origin + " at " + path + ": " + problem);
-    this.path = path;
-    this.problem = problem;
+  ServiceConfigException(String origin, JsonException refusal) {
+    super(refusal.messageAbout(origin));
+    this.path = refusal.path();
   }
 
   /**

@@ -1,11 +1,12 @@
 package io.deadlinebudget.config;
 
 import io.deadlinebudget.config.ServiceConfig.Warning;
+import io.deadlinebudget.internal.json.Node;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Collects the warnings of one parse, up to a limit, and counts the rest. */
-final class Warnings {
+final class Warnings implements Node.UnknownKeys {
   private static final int MAX_KEPT = 100;
 
   private final List<Warning> kept = new ArrayList<>();
@@ -17,6 +18,16 @@ final class Warnings {
     } else {
       dropped++;
     }
+  }
+
+  @Override
+  public void found(Node field, String key, List<String> known) {
+    add(
+        field,
+        DnsRecord.isConfigKey(key)
+            ? "unknown key, ignored; this looks like a choice from a DNS record, so "
+                + DnsRecord.FIX
+            : "unknown key, ignored; write one of " + String.join(", ", known));
   }
 
   List<Warning> toList() {

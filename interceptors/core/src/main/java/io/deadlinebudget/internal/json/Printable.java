@@ -1,19 +1,19 @@
-package io.deadlinebudget.config;
+package io.deadlinebudget.internal.json;
 
-import java.math.BigDecimal;
-import java.time.Duration;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Shows input in a message: short, on one line, and in printable ASCII. */
-final class Printable {
+public final class Printable {
   private static final int MAX_CHARS = 200;
 
   private Printable() {}
 
-  static String value(@Nullable Object value) {
+  /** Shows a JSON value: a string in quotes, and an object or a list by its kind. */
+  public static String value(@Nullable Object value) {
     if (value instanceof String text) {
       return '"' + text(text) + '"';
     }
@@ -26,7 +26,8 @@ final class Printable {
     return value instanceof List ? "a list" : String.valueOf(value);
   }
 
-  static String text(String text) {
+  /** Shows text, without quotes. */
+  public static String text(String text) {
     StringBuilder out = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       if (out.length() >= MAX_CHARS) {
@@ -42,8 +43,8 @@ final class Printable {
     return out.toString();
   }
 
-  /** A duration as a service config spells it. */
-  static String seconds(Duration duration) {
-    return BigDecimal.valueOf(duration.toNanos(), 9).stripTrailingZeros().toPlainString() + "s";
+  /** Shows a file's name in full, with only its control characters replaced. */
+  public static String file(Path file) {
+    return file.toString().replaceAll("\\p{Cc}", "?");
   }
 }

@@ -1,4 +1,4 @@
-package io.deadlinebudget.config;
+package io.deadlinebudget.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,7 +6,12 @@ import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.StringReader;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -22,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * are shared, and the smallest maps and lists take a compact form, so that any text within the size
  * limit fits a heap of 128 MB.
  */
-final class JsonTree {
+public final class JsonTree {
   static final int MAX_BYTES = 4 * 1024 * 1024;
   static final int MAX_DEPTH = 64;
 
@@ -30,7 +35,21 @@ final class JsonTree {
 
   private JsonTree() {}
 
-  static @Nullable Object parse(String json) {
+  /** Reads a file in UTF-8, and never more of it than the size limit. */
+  public static String readText(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      if (bytes.length > MAX_BYTES) {
+        throw tooLarge();
+      }
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+    } catch (CharacterCodingException e) {
+      throw refusal("$", "the file is not UTF-8 text; save it as UTF-8");
+    }
+  }
+
+  /** Returns the root of a document, or throws a {@link JsonException}. */
+  public static Node parse(String json) {
     if (json.length() > MAX_BYTES || json.getBytes(UTF_8).length > MAX_BYTES) {
       throw tooLarge();
     }
@@ -39,7 +58,7 @@ final class JsonTree {
       // A first pass keeps nothing, so that a refusal costs no memory wherever the fault lies.
       checkShape(reader);
       reader = new JsonReader(new StringReader(json));
-      return read(reader);
+      return new Node("$", read(reader));
     } catch (IOException | NumberFormatException e) {
       // Gson's own text holds raw input, and advice that is meant for programmers.
       Matcher position = POSITION.matcher(reader.toString());
@@ -52,16 +71,16 @@ final class JsonTree {
     }
   }
 
-  static ServiceConfigException tooLarge() {
+  static JsonException tooLarge() {
     return refusal("$", "larger than the limit of 4 MiB (" + MAX_BYTES + " bytes)");
   }
 
-  static ServiceConfigException tooDeep(String path) {
+  static JsonException tooDeep(String path) {
     return refusal(path, "nested deeper than the limit of " + MAX_DEPTH + " levels");
   }
 
-  static ServiceConfigException refusal(String rawPath, String problem) {
-    return new ServiceConfigException(Printable.text(rawPath), problem);
+  static JsonException refusal(String rawPath, String problem) {
+    return new JsonException(Printable.text(rawPath), problem);
   }
 
   private static void checkShape(JsonReader reader) throws IOException {

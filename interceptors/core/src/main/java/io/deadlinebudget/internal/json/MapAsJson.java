@@ -1,4 +1,4 @@
-package io.deadlinebudget.config;
+package io.deadlinebudget.internal.json;
 
 import com.google.gson.JsonPrimitive;
 import java.util.ArrayDeque;
@@ -11,13 +11,14 @@ import org.jspecify.annotations.Nullable;
  * Writes a caller's map as JSON, so that maps and text have one reader and the same limits. The
  * limits also end the walk of a map that contains itself, or that repeats one branch many times.
  */
-final class MapAsJson {
+public final class MapAsJson {
   private final StringBuilder out = new StringBuilder();
   private final Deque<Object> keysAndIndexes = new ArrayDeque<>();
 
   private MapAsJson() {}
 
-  static String write(Map<String, ?> map) {
+  /** Returns compact JSON, or throws a {@link JsonException}. */
+  public static String write(Map<String, ?> map) {
     MapAsJson writer = new MapAsJson();
     writer.writeValue(map);
     return writer.out.toString();
@@ -48,9 +49,12 @@ final class MapAsJson {
     String separator = "";
     for (Map.Entry<?, ?> entry : map.entrySet()) {
       Object key = entry.getKey();
-      if (!(key instanceof String name)) {
+      // A YAML parser gives a list that was written with the keys 0, 1 and so on as such a map.
+      boolean isIndex = key instanceof Integer index && index >= 0 && index < map.size();
+      if (!(key instanceof String || isIndex)) {
         throw expected("String keys", key == null ? "null" : key.getClass().getName());
       }
+      String name = String.valueOf(key);
       append(separator);
       writeString(name);
       append(":");
@@ -102,7 +106,7 @@ final class MapAsJson {
     }
   }
 
-  private ServiceConfigException expected(String allowed, String found) {
+  private JsonException expected(String allowed, String found) {
     return JsonTree.refusal(path(), "expected " + allowed + ", but found " + found);
   }
 

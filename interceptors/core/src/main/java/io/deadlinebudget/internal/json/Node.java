@@ -1,8 +1,9 @@
-package io.deadlinebudget.config;
+package io.deadlinebudget.internal.json;
 
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A JSON value with its path. Each accessor takes every accepted spelling of its type, and refuses
  * anything else. As in protobuf's JSON, a null is the same as a key that was left out.
  */
-record Node(String path, @Nullable Object value) {
+public record Node(String path, @Nullable Object value) {
   private static final Pattern DURATION =
       Pattern.compile("([+-]?)(?=\\.?\\d)0*+(\\d{0,12})(?:\\.(\\d{0,9}+)\\d*+)?s");
   private static final long MAX_PROTOBUF_SECONDS = 315_576_000_000L;
@@ -25,22 +26,27 @@ record Node(String path, @Nullable Object value) {
   private static final Map<String, Status.Code> CODES = codesBySpelling();
 
   /** The known keys of an object, looked up by their camelCase names. */
-  record Fields(Node object, Map<String, Node> found) {
-    Node get(String key) {
+  public record Fields(Node object, Map<String, Node> found) {
+    public Node get(String key) {
       Node field = found.get(key);
       return field != null ? field : new Node(object.path + "." + key, null);
     }
   }
 
-  boolean isPresent() {
+  /** What a format does about a key that it does not know. */
+  public interface UnknownKeys {
+    void found(Node field, String key, List<String> known);
+  }
+
+  public boolean isPresent() {
     return value != null;
   }
 
-  ServiceConfigException refuse(String problem) {
-    return new ServiceConfigException(path, problem);
+  public JsonException refuse(String problem) {
+    return new JsonException(path, problem);
   }
 
-  ServiceConfigException expected(String allowed) {
+  public JsonException expected(String allowed) {
     return refuse(
         "expected "
             + allowed
@@ -48,25 +54,25 @@ record Node(String path, @Nullable Object value) {
             + (value == null ? "nothing" : Printable.value(value)));
   }
 
-  Map<?, ?> object() {
+  public Map<?, ?> object() {
     if (value instanceof Map<?, ?> map) {
       return map;
     }
     throw expected("an object");
   }
 
-  Node child(String key) {
+  public Node child(String key) {
     return new Node(path + "." + Printable.text(key), object().get(key));
   }
 
-  /** Matches this object's keys to the known ones in any spelling, and warns of the others. */
-  Fields fields(Warnings warnings, String... known) {
+  /** Matches this object's keys to the known ones in any spelling, and reports the others. */
+  public Fields fields(UnknownKeys unknown, String... known) {
     Map<String, Node> found = new HashMap<>();
     for (Object written : object().keySet()) {
       Node field = child((String) written);
       String key = match((String) written, known);
       if (key == null) {
-        warnings.add(field, "unknown key, ignored; write one of " + String.join(", ", known));
+        unknown.found(field, (String) written, List.of(known));
         continue;
       }
       Node earlier = found.putIfAbsent(key, field);
@@ -80,14 +86,15 @@ record Node(String path, @Nullable Object value) {
     return new Fields(this, found);
   }
 
-  /** The elements of this list, made as they are read; none if it was left out. */
-  List<Node> elements() {
+  /**
+   * The elements of this list, made as they are read; none if it was left out. An object with the
+   * keys 0, 1 and so on counts as a list, because that is how property files hand a list over.
+   */
+  public List<Node> elements() {
     if (value == null) {
       return List.of();
     }
-    if (!(value instanceof List<?> list)) {
-      throw expected("a list");
-    }
+    List<?> list = value instanceof List<?> plain ? plain : valuesByIndex();
     return new AbstractList<>() {
       @Override
       public Node get(int index) {
@@ -101,14 +108,29 @@ record Node(String path, @Nullable Object value) {
     };
   }
 
-  String string() {
+  private List<?> valuesByIndex() {
+    if (!(value instanceof Map<?, ?> map) || !map.containsKey("0")) {
+      throw expected("a list");
+    }
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int index = 0; index < map.size(); index++) {
+      String key = Integer.toString(index);
+      if (!map.containsKey(key)) {
+        throw refuse("expected a list, or keys that count up from 0, but " + key + " is missing");
+      }
+      values.add(map.get(key));
+    }
+    return values;
+  }
+
+  public String string() {
     if (value instanceof String text) {
       return text;
     }
     throw expected("a string");
   }
 
-  boolean bool() {
+  public boolean bool() {
     if (value instanceof Boolean flag) {
       return flag;
     }
@@ -118,7 +140,15 @@ record Node(String path, @Nullable Object value) {
     throw expected("true or false");
   }
 
-  double positiveNumber() {
+  public double number() {
+    double number = numberOrNaN();
+    if (Double.isFinite(number)) {
+      return number == 0 ? 0 : number; // A boxed -0.0 would not equal 0.0.
+    }
+    throw expected("a finite number");
+  }
+
+  public double positiveNumber() {
     double number = numberOrNaN();
     if (number > 0 && Double.isFinite(number)) {
       return number;
@@ -127,7 +157,7 @@ record Node(String path, @Nullable Object value) {
   }
 
   /** A whole number, saturated at the largest {@code int}. */
-  int wholeNumber(int least) {
+  public int wholeNumber(int least) {
     double number = numberOrNaN();
     if (number >= least && number % 1 == 0) {
       return (int) number;
@@ -135,8 +165,11 @@ record Node(String path, @Nullable Object value) {
     throw expected("a whole number of " + least + " or more");
   }
 
-  /** A duration of zero or more, saturated so that {@link Duration#toNanos} cannot overflow. */
-  Duration duration() {
+  /**
+   * A protobuf duration of zero or more, saturated so that {@link Duration#toNanos} cannot
+   * overflow.
+   */
+  public Duration duration() {
     Matcher parts = DURATION.matcher(value instanceof String text ? text : "");
     if (!parts.matches()) {
       throw expected("a duration in seconds, such as \"0.25s\" or \"30s\"");
@@ -150,7 +183,7 @@ record Node(String path, @Nullable Object value) {
     return duration.compareTo(LONGEST) > 0 ? LONGEST : duration;
   }
 
-  Duration positiveDuration() {
+  public Duration positiveDuration() {
     Duration duration = duration();
     if (duration.isZero()) {
       throw expected("a duration above \"0s\"");
@@ -158,7 +191,7 @@ record Node(String path, @Nullable Object value) {
     return duration;
   }
 
-  Status.Code failureCode() {
+  public Status.Code failureCode() {
     Status.Code code = value instanceof String name ? CODES.get(fold(name)) : null;
     if (code == null) {
       double number = numberOrNaN();
@@ -183,7 +216,7 @@ record Node(String path, @Nullable Object value) {
   }
 
   private static @Nullable String match(String written, String[] known) {
-    String bare = written.replace("_", "");
+    String bare = withoutSeparators(written);
     for (String key : known) {
       if (key.equalsIgnoreCase(bare)) {
         return key;
@@ -192,8 +225,13 @@ record Node(String path, @Nullable Object value) {
     return null;
   }
 
+  /** Drops what snake_case and kebab-case put between words. A leading dash may be a sign. */
+  private static String withoutSeparators(String name) {
+    return name.startsWith("-") ? name : name.replace("_", "").replace("-", "");
+  }
+
   private static String fold(String name) {
-    return name.replace("_", "").toUpperCase(Locale.ROOT);
+    return withoutSeparators(name).toUpperCase(Locale.ROOT);
   }
 
   private static Map<String, Status.Code> codesBySpelling() {
