@@ -137,7 +137,7 @@ class MetricsTest {
 
     assertThat(RELEASED)
         .filteredOn(series -> scrape.stream().noneMatch(line -> shows(line, series)))
-        .as("series that Prometheus no longer sees")
+        .as("released series that Prometheus lacks")
         .isEmpty();
   }
 
@@ -158,7 +158,7 @@ class MetricsTest {
 
     assertThat(RELEASED)
         .filteredOn(series -> !shows(reader, series))
-        .as("series that OpenTelemetry no longer sees")
+        .as("released series that OpenTelemetry lacks")
         .isEmpty();
   }
 
