@@ -2,12 +2,12 @@ package io.deadlinebudget.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
 import io.grpc.Status.Code;
-import java.util.SplittableRandom;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,7 +26,9 @@ class RaceTest {
     mayhem.play(8_000, 12, seed -> mayhem.call(channel, seed));
 
     mayhem.assertNothingIsLeft();
-    mayhem.assertOnlyScriptedEndings();
+    assertThat(mayhem.verdicts.keySet())
+        .contains(Limit.EXPLICIT)
+        .isSubsetOf(Limit.EXPLICIT, Limit.INHERITED, Limit.ATTEMPT);
     assertThat(mayhem.checked.endings).containsKeys(Code.OK, Code.CANCELLED);
     assertThat(mayhem.tally.retries.sum()).isPositive();
     assertThat(mayhem.tally.hedges.sum()).isPositive();
@@ -45,9 +47,7 @@ class RaceTest {
           mayhem.call(channel, -seed);
           // The in-process transport itself throws if shutdownNow meets a stream that is starting.
           boolean forceful = seed % 2 == 1 && transport == Transport.NETTY;
-          mayhem.soon(
-              new SplittableRandom(seed), forceful ? channel::shutdownNow : channel::shutdown);
-          mayhem.call(channel, seed);
+          mayhem.callDuring(forceful ? channel::shutdownNow : channel::shutdown, channel, seed);
         });
 
     mayhem.assertNothingIsLeft();

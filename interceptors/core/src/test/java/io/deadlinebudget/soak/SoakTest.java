@@ -9,6 +9,7 @@ import io.deadlinebudget.fixture.Transport;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.Channel;
+import io.grpc.Status;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.TreeMap;
@@ -21,21 +22,23 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class SoakTest {
   private static final int CALLS = Integer.getInteger("soak.calls", 15_000);
   private static final int CALLERS = 32;
+  private static final int PERMITS = 4;
+  private static final Duration CAP = ofMillis(25);
   private static final long MIB = 1 << 20;
 
   @RegisterExtension final Rig rig = new Rig();
 
   @Test
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
-  void everyCallClosesOnceAndNothingIsLeft() throws Exception {
+  void capsAndPermitsHoldEveryCallClosesOnceAndNothingIsLeft() throws Exception {
     Mayhem mayhem =
         new Mayhem(
             rig,
             Transport.NETTY,
             settings ->
                 settings
-                    .inbound(HopPolicy.defaults().withCap(ofMillis(25)).withMinimum(ofMillis(1)))
-                    .admission(Admission.concurrency(4).withQueueBound(4)));
+                    .inbound(HopPolicy.defaults().withCap(CAP).withMinimum(ofMillis(1)))
+                    .admission(Admission.concurrency(PERMITS).withQueueBound(4)));
     Channel channel = mayhem.newChannel();
     mayhem.play(2_000, CALLERS, seed -> mayhem.call(channel, -seed));
     mayhem.assertNothingIsLeft();
@@ -45,10 +48,14 @@ class SoakTest {
     mayhem.play(CALLS, CALLERS, seed -> mayhem.call(channel, seed));
 
     mayhem.assertNothingIsLeft();
-    mayhem.assertOnlyScriptedEndings();
+    assertThat(Duration.ofNanos(mayhem.moody.longestBudgetNanos.get()))
+        .isPositive()
+        .isLessThanOrEqualTo(CAP);
+    assertThat(mayhem.moody.mostAtWork.get()).isEqualTo(PERMITS);
+    assertThat(mayhem.verdicts).containsKeys(Limit.EXPLICIT, Limit.CAP, Limit.OVERLOAD);
+    assertThat(mayhem.checked.endings).containsKey(Status.Code.OK);
     long heapAfter = usedHeap();
     assertThat(heapAfter - heapBefore).isLessThan(16 * MIB);
-    assertThat(mayhem.tally.verdicts).containsKey(Limit.EXPLICIT);
     if (CALLS >= 1_000_000) {
       // Idle pools, gRPC's own among them, give their threads back only after a minute.
       Thread.sleep(Duration.ofSeconds(75).toMillis());
@@ -61,7 +68,7 @@ class SoakTest {
             + " heap %.1f -> %.1f MiB of %d; threads %d -> %d%n",
         CALLS,
         new TreeMap<>(mayhem.checked.endings),
-        new TreeMap<>(mayhem.tally.verdicts),
+        new TreeMap<>(mayhem.verdicts),
         mayhem.tally.retries.sum(),
         mayhem.tally.hedges.sum(),
         (double) heapBefore / MIB,

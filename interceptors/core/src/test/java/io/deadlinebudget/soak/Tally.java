@@ -8,11 +8,9 @@ import io.deadlinebudget.event.Attempt;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.Hop;
-import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Outcome;
-import java.util.Map;
+import java.lang.ref.Cleaner;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -21,10 +19,12 @@ import java.util.function.Supplier;
 
 /** Counts events without keeping them, and waits for the last stragglers. */
 final class Tally implements BudgetListener {
+  private static final Cleaner CLEANER = Cleaner.create();
+
   final AtomicLong openHops = new AtomicLong();
   final LongAdder retries = new LongAdder();
   final LongAdder hedges = new LongAdder();
-  final Map<Limit, LongAdder> verdicts = new ConcurrentHashMap<>();
+  private final AtomicLong uncollectedHops = new AtomicLong();
   private final Queue<Gauge> gauges = new ConcurrentLinkedQueue<>();
 
   /** Waits until something that must end by itself has come down to zero. */
@@ -36,6 +36,12 @@ final class Tally implements BudgetListener {
     assertThat(level.get().doubleValue()).as(what).isZero();
   }
 
+  /** Returns how many hops are still in memory. It takes a few calls to count a hop out. */
+  long reachableHops() {
+    System.gc();
+    return uncollectedHops.get();
+  }
+
   double level(Gauge.Kind kind) {
     return gauges.stream().filter(gauge -> gauge.kind() == kind).mapToDouble(Gauge::value).sum();
   }
@@ -43,15 +49,12 @@ final class Tally implements BudgetListener {
   @Override
   public void onHopStart(Hop hop) {
     openHops.incrementAndGet();
+    uncollectedHops.incrementAndGet();
+    CLEANER.register(hop, uncollectedHops::decrementAndGet);
   }
 
   @Override
   public void onHopEnd(Hop hop, Outcome outcome) {
-    if (hop.kind() == Hop.Kind.OUTBOUND) {
-      outcome
-          .verdict()
-          .ifPresent(v -> verdicts.computeIfAbsent(v.limit(), l -> new LongAdder()).increment());
-    }
     openHops.decrementAndGet();
   }
 
