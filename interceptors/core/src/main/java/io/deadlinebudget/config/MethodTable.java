@@ -3,6 +3,7 @@ package io.deadlinebudget.config;
 import io.deadlinebudget.internal.json.Node;
 import io.deadlinebudget.internal.json.Node.Fields;
 import io.deadlinebudget.internal.json.Printable;
+import io.deadlinebudget.internal.lookup.MethodLookup;
 import io.grpc.MethodDescriptor;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,19 +11,19 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** The {@code methodConfig} list, indexed by name. It does not change after its constructor. */
 final class MethodTable {
   private static final String ALL_SERVICES = "";
 
-  private final Map<String, MethodConfig> byMethod = new HashMap<>();
-  private final Map<String, MethodConfig> byService = new HashMap<>();
+  private final MethodLookup<Optional<MethodConfig>> lookup;
   private final List<Map<String, ?>> channelEntries;
 
   MethodTable(Node list, int attemptCeiling, Warnings warnings) {
     EntryParser parser = new EntryParser(attemptCeiling, warnings);
     List<Map<String, ?>> forChannel = new ArrayList<>();
+    Map<String, Optional<MethodConfig>> byName = new HashMap<>();
     boolean hasSizes = false;
     for (Node node : list.elements()) {
       Fields fields =
@@ -36,7 +37,7 @@ final class MethodTable {
               "maxRequestMessageBytes",
               "maxResponseMessageBytes");
       Entry entry = parser.parse(fields);
-      List<Map<String, String>> names = index(fields, entry, warnings);
+      List<Map<String, String>> names = index(fields, entry, byName, warnings);
       if (!names.isEmpty()) {
         Map<String, Object> channelEntry = new LinkedHashMap<>(4);
         channelEntry.put("name", names);
@@ -45,15 +46,18 @@ final class MethodTable {
         hasSizes |= !entry.messageSizes().isEmpty();
       }
     }
+    lookup = new MethodLookup<>(byName, byName.getOrDefault(ALL_SERVICES, Optional.empty()));
     channelEntries = hasSizes ? List.copyOf(forChannel) : List.of();
   }
 
-  @Nullable MethodConfig find(String fullMethodName) {
-    MethodConfig found = byMethod.get(fullMethodName);
-    if (found == null && !byService.isEmpty()) {
-      found = byService.get(MethodDescriptor.extractFullServiceName(fullMethodName));
-    }
-    return found != null ? found : byService.get(ALL_SERVICES);
+  Optional<MethodConfig> find(String fullMethodName) {
+    String service = MethodDescriptor.extractFullServiceName(fullMethodName);
+    return service == null ? lookup.forAll() : lookup.find(fullMethodName, serviceKey(service));
+  }
+
+  /** As in grpc-java, a "service" that is written as {@code pkg.Service/Method} names no method. */
+  private static String serviceKey(String service) {
+    return service.contains("/") ? service + "/" : service;
   }
 
   /**
@@ -65,7 +69,8 @@ final class MethodTable {
   }
 
   /** Files the entry under each of its names, and returns those that are new, in clean form. */
-  private List<Map<String, String>> index(Fields fields, Entry entry, Warnings warnings) {
+  private static List<Map<String, String>> index(
+      Fields fields, Entry entry, Map<String, Optional<MethodConfig>> byName, Warnings warnings) {
     List<Node> names = fields.get("name").elements();
     if (names.isEmpty()) {
       warnings.add(
@@ -83,8 +88,10 @@ final class MethodTable {
       }
       String name = method.isEmpty() ? service : service + "/" + method;
       MethodConfig config = new MethodConfig(fields.object().path(), name, entry);
-      MethodConfig earlier = (method.isEmpty() ? byService : byMethod).putIfAbsent(name, config);
-      if (earlier == null) {
+      String key = method.isEmpty() ? serviceKey(service) : name;
+      MethodConfig earlier =
+          byName.computeIfAbsent(key, unused -> Optional.of(config)).orElseThrow();
+      if (earlier.equals(config)) {
         added.add(cleanName(service, method));
       } else if (earlier.entry().equals(entry)) {
         warnings.add(node, "repeats " + earlier.source() + " with equal settings; remove one");

@@ -114,7 +114,7 @@ public final class ServiceConfig {
    * its service, else all methods. Entries are never merged.
    */
   public Optional<MethodConfig> forMethod(String fullMethodName) {
-    return Optional.ofNullable(methods.find(requireNonNull(fullMethodName, "fullMethodName")));
+    return methods.find(requireNonNull(fullMethodName, "fullMethodName"));
   }
 
   /** The {@code retryThrottling} settings, if there are any. */

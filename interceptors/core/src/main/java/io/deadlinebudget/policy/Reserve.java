@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class Reserve {
   private static final Reserve NONE = new Reserve(0, Duration.ZERO, Duration.ZERO);
 
-  private final double fraction;
-  private final Duration atLeast;
-  private final Duration atMost;
+  final double fraction;
+  final Duration atLeast;
+  final Duration atMost;
 
   private Reserve(double fraction, Duration atLeast, Duration atMost) {
     this.fraction = fraction;

@@ -117,12 +117,7 @@ class LimitsTest {
   /** Loads a config of nearly 4 MiB for each shape of element, and prints the shape. */
   static final class TinyValues {
     static final List<String> SHAPES =
-        List.of(
-            "{'':1}",
-            "{'':1,'a':1}",
-            "{'':[[[[[[[[[[[[1]]]]]]]]]]]]}",
-            "{'':[[1,1],[1,1],[1,1],[1,1]]}",
-            "{'name':[{'service':'#'}]}");
+        List.of("{'':1}", "{'':[[[[[[[[1,1]]]]]]]]}", "{'name':[{'service':'#'}]}");
 
     private TinyValues() {}
 

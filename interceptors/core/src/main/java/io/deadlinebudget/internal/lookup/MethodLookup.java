@@ -1,7 +1,9 @@
 package io.deadlinebudget.internal.lookup;
 
 import io.grpc.MethodDescriptor;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -15,7 +17,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record MethodLookup<V>(Map<String, V> named, V forAll) {
   public MethodLookup {
-    named = Map.copyOf(named);
+    // Map.copyOf takes quadratic time on names that share a hash code, which a file may hold.
+    named = Collections.unmodifiableMap(new HashMap<>(named));
+  }
+
+  /** Returns the names that {@link #find} tries before the value for all, in its order. */
+  public static List<String> namesFor(String name) {
+    String service = MethodDescriptor.extractFullServiceName(name);
+    return service == null ? List.of(name) : List.of(name, service);
   }
 
   /** Returns the value for a method's or a service's name. */

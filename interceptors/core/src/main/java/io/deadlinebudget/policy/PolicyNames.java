@@ -1,0 +1,63 @@
+package io.deadlinebudget.policy;
+
+import static io.deadlinebudget.policy.BudgetPolicy.ALL;
+
+import io.deadlinebudget.internal.json.Printable;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
+import java.util.regex.Pattern;
+
+/** Checks the names in a policy, from a file or from code. Each method returns the name. */
+final class PolicyNames {
+  private static final Pattern SERVICE = Pattern.compile("[A-Za-z0-9._-]{1,64}");
+  private static final Pattern SERVICE_OR_METHOD = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
+
+  private PolicyNames() {}
+
+  static String service(String name) {
+    return check(
+        SERVICE.matcher(name).matches(), "service name", "1 to 64 of A-Z a-z 0-9 . _ -", name);
+  }
+
+  static String serviceOrMethod(String name) {
+    return check(isServiceOrMethod(name), "name", "pkg.Service or pkg.Service/Method", name);
+  }
+
+  static String method(String name) {
+    return check(
+        isServiceOrMethod(name) && name.contains("/"), "a call", "pkg.Service/Method", name);
+  }
+
+  static String hop(Section section, String name) {
+    return section.holdsMethods()
+        ? check(
+            name.equals(ALL) || isServiceOrMethod(name),
+            "unless it is *, a name",
+            "pkg.Service or pkg.Service/Method",
+            name)
+        : check(
+            !name.isEmpty() && name.equals(name.strip()),
+            "name",
+            "some text with no spaces round it",
+            name);
+  }
+
+  /** The name of something that makes calls: one inbound method, or one entry. */
+  static String handler(Section section, String name) {
+    boolean makesCalls =
+        section == Section.INBOUND ? name.contains("/") : section == Section.ENTRIES;
+    return check(
+        makesCalls && !name.equals(ALL),
+        "a name with calls",
+        "one inbound method or one entry",
+        name);
+  }
+
+  private static boolean isServiceOrMethod(String name) {
+    return SERVICE_OR_METHOD.matcher(name).matches();
+  }
+
+  private static String check(boolean holds, String what, String allowed, String name) {
+    Checks.require(holds, what, allowed, Printable.value(name));
+    return name;
+  }
+}
