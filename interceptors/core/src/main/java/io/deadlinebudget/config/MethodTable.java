@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** The {@code methodConfig} list, indexed by name. It does not change after its constructor. */
 final class MethodTable {
@@ -53,6 +54,13 @@ final class MethodTable {
   Optional<MethodConfig> find(String fullMethodName) {
     String service = MethodDescriptor.extractFullServiceName(fullMethodName);
     return service == null ? lookup.forAll() : lookup.find(fullMethodName, serviceKey(service));
+  }
+
+  Map<String, MethodConfig> named() {
+    Map<String, MethodConfig> named = new TreeMap<>();
+    lookup.named().forEach((name, config) -> named.put(name, config.orElseThrow()));
+    named.remove(ALL_SERVICES);
+    return Collections.unmodifiableMap(named);
   }
 
   /** As in grpc-java, a "service" that is written as {@code pkg.Service/Method} names no method. */

@@ -117,6 +117,14 @@ public final class ServiceConfig {
     return methods.find(requireNonNull(fullMethodName, "fullMethodName"));
   }
 
+  /**
+   * The entries by {@code pkg.Service} or {@code pkg.Service/Method}, without the one for all
+   * methods. Each call builds the map anew.
+   */
+  public Map<String, MethodConfig> namedEntries() {
+    return methods.named();
+  }
+
   /** The {@code retryThrottling} settings, if there are any. */
   public Optional<Throttling> throttling() {
     return Optional.ofNullable(throttling);

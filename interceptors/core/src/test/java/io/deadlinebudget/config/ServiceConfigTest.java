@@ -71,6 +71,7 @@ class ServiceConfigTest {
     assertThat(config.forMethod("a.B/C").orElseThrow())
         .hasToString("$.methodConfig[1] (a.B/C): no timeout; no retries");
     assertThat(config.forMethod("a.B/D").flatMap(MethodConfig::timeout)).contains(ofSeconds(2));
+    assertThat(config.namedEntries()).containsOnlyKeys("a.B", "a.B/C");
     for (String other : List.of("a.Bb/C", "a.B", "")) {
       assertThat(config.forMethod(other).map(MethodConfig::source))
           .contains("$.methodConfig[0] (all methods)");

@@ -19,12 +19,17 @@ public final class Names {
    * case, a dot in place of the slash, a missing package or service, and typos.
    */
   public static Optional<String> nearest(String name, Collection<String> known) {
+    return nearest(name, known, name.length() / CHARACTERS_PER_TYPO);
+  }
+
+  /** Does as {@link #nearest(String, Collection)}, with a chosen limit on the typos. */
+  public static Optional<String> nearest(String name, Collection<String> known, int mostTypos) {
     if (name.length() > MAX_LENGTH) {
       return Optional.empty();
     }
     String written = fold(name);
     String nearest = null;
-    int least = written.length() / CHARACTERS_PER_TYPO + 1;
+    int least = mostTypos + 1;
     for (String candidate : new TreeSet<>(known)) {
       int distance =
           candidate.length() > MAX_LENGTH ? least : distanceToAnyTail(written, fold(candidate));
