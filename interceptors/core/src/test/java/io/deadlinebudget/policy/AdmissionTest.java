@@ -2,8 +2,10 @@ package io.deadlinebudget.policy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.grpc.Status;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
@@ -18,6 +20,36 @@ class AdmissionTest {
                 .withQueueBound(0)
                 .withRange(4, 64))
         .hasToString("Admission[adaptive 4 to 64, queue bound 0, shed code UNAVAILABLE]");
+  }
+
+  @Test
+  void streamsAndTheHoldSurviveOtherSettings() {
+    Admission admission =
+        Admission.adaptive()
+            .withStreams(true)
+            .withHoldAfterCancel(Duration.ofSeconds(5))
+            .withQueueBound(1)
+            .withShedCode(Status.Code.UNAVAILABLE)
+            .withRange(2, 2);
+
+    assertThat(admission.admitsStreams()).isTrue();
+    assertThat(admission.holdAfterCancel()).contains(Duration.ofSeconds(5));
+    assertThat(admission).isNotEqualTo(admission.withStreams(false));
+  }
+
+  @Test
+  void onlyALimitOrARangeSetsACeiling() {
+    assertThat(Admission.adaptive().withQueueBound(1).hasCeiling()).isFalse();
+    assertThat(Admission.adaptive().withRange(1, 1000).hasCeiling()).isTrue();
+    assertThat(Admission.concurrency(8).hasCeiling()).isTrue();
+  }
+
+  @Test
+  void noneRefusesASettingThatWouldDoNothing() {
+    assertThat(Admission.none()).isNotEqualTo(Admission.adaptive()).hasToString("Admission[none]");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Admission.none().withQueueBound(1))
+        .withMessage("Admission.none() limits nothing, so it takes no settings");
   }
 
   @Test
