@@ -123,7 +123,8 @@
                 </goals>
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
-                  <commandlineArgs>-Xms1g -Xmx1g -XX:+UseParallelGC -classpath %classpath io.deadlinebudget.load.Main --scenario=${scenario} "--out=${project.build.directory}/report" ${options}</commandlineArgs>
+                  <workingDirectory>${project.basedir}</workingDirectory>
+                  <commandlineArgs>@jvm.options -classpath %classpath io.deadlinebudget.load.Main --scenario=${scenario} "--out=${project.build.directory}/report" ${options}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

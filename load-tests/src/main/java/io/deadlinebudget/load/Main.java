@@ -30,7 +30,7 @@ public final class Main implements Callable<Integer> {
   @Option(names = "--scenario", split = ",", description = "What to run; all by default.")
   private List<String> scenarios = List.of(Selection.ALL);
 
-  @Option(names = "--row", split = ",", description = "Only the rows whose ids begin so.")
+  @Option(names = "--row", split = ",", description = "Only these rows: ids, or their first words.")
   private List<String> rows = new ArrayList<>();
 
   @Option(names = "--contender", split = ",", description = "Only these contenders.")
@@ -43,7 +43,7 @@ public final class Main implements Callable<Integer> {
   private double seconds = Double.POSITIVE_INFINITY;
 
   @Option(names = "--warm-up", description = "Seconds for the JIT; ${DEFAULT-VALUE} by default.")
-  private double warmUpSeconds = 10;
+  private double warmUpSeconds = 4;
 
   @Option(names = "--add", description = "Keeps the results that the report already has.")
   private boolean add;
@@ -104,7 +104,7 @@ public final class Main implements Callable<Integer> {
   }
 
   private static String summary(Measurement measured) {
-    return Stream.of(Metric.SUCCESS, Metric.LEAF_CALLS, Metric.LAG)
+    return Stream.of(Metric.SUCCESS, Metric.LEAF_CALLS, Metric.LAG, Metric.CPU)
             .map(metric -> metric.title() + " " + metric.format(measured.get(metric)))
             .collect(joining(", "))
         + (measured.lagged() ? " | GENERATOR LAGGED" : "");

@@ -16,6 +16,7 @@ import io.deadlinebudget.load.conditions.Work;
 import io.deadlinebudget.load.contender.Library;
 import io.deadlinebudget.load.contender.Peers;
 import io.deadlinebudget.load.report.Json;
+import io.deadlinebudget.policy.Priority;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -67,6 +68,21 @@ class SmokeTest {
   void aRequestCanMakeSeveralCalls() throws Exception {
     assertThat(leafCalls(Library.DEFAULTS, brief(flow("calls", 2).making(3)).withLayers(3)))
         .isEqualTo(3);
+  }
+
+  @Test
+  void prioritiesGetThroughARelay() throws Exception {
+    Conditions conditions =
+        brief(
+                flow("critical", 1).fromOwnSender(Priority.CRITICAL),
+                flow("background", 1).fromOwnSender(Priority.BACKGROUND))
+            .withLayers(2)
+            .with(Pool.blocking(4));
+
+    for (Contender contender :
+        List.of(Library.TOLD, Peers.NETFLIX_PARTITIONS, Peers.NETFLIX_FIXED_PARTITIONS)) {
+      assertThat(Chain.run(contender, conditions, 0).get(Metric.SUCCESS)).isEqualTo(100);
+    }
   }
 
   @Test

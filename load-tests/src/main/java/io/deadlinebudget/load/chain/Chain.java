@@ -1,5 +1,6 @@
 package io.deadlinebudget.load.chain;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -14,6 +15,7 @@ import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import io.grpc.stub.ServerCalls.UnaryMethod;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -21,9 +23,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -38,6 +42,12 @@ import org.jspecify.annotations.Nullable;
 public final class Chain {
   /** Longer than any deadline, so only a hang takes this long. */
   static final long PATIENCE_SECONDS = 40;
+
+  /**
+   * The time between the calls of one request. Without it each call would take the permit that the
+   * one before has just freed, and no limiter would ever shed half of a request.
+   */
+  private static final long PAUSE_MILLIS = 30;
 
   private final Contender contender;
   private final Conditions conditions;
@@ -65,6 +75,7 @@ public final class Chain {
   public static Measurement run(Contender contender, Conditions conditions, long seed)
       throws IOException, InterruptedException, ExecutionException {
     Chain chain = new Chain(contender, conditions, seed);
+    double cpuPercent;
     try {
       List<Host> replicas = chain.startReplicas();
       chain.startClients(chain.startRelays(replicas));
@@ -72,10 +83,11 @@ public final class Chain {
       Future<?> outages = chain.threads.submit(() -> chain.causeOutages(replicas));
       chain.send();
       outages.get();
+      cpuPercent = chain.clock.cpuPercent();
     } finally {
       chain.stop();
     }
-    return Measurement.of(conditions, chain.requests);
+    return Measurement.of(conditions, chain.requests, cpuPercent);
   }
 
   private List<Host> startReplicas() throws IOException {
@@ -165,7 +177,9 @@ public final class Chain {
           () -> onward.call(methods.get(flow.method()), CallOptions.DEFAULT, id);
       CompletionStage<Integer> last = call.get();
       for (int made = 1; callsTheLeaf && made < flow.calls(); made++) {
-        last = last.thenComposeAsync(answer -> call.get(), Context.current()::run);
+        Executor later =
+            CompletableFuture.delayedExecutor(PAUSE_MILLIS, MILLISECONDS, Context.current()::run);
+        last = last.thenComposeAsync(answer -> call.get(), later);
       }
       last.whenComplete(
           (answer, failure) -> {
@@ -186,7 +200,11 @@ public final class Chain {
 
   private Caller connect(Setup setup, List<Host> servers) throws InterruptedException {
     ManagedChannel channel =
-        setup.channel(Loopback.channelTo(servers.stream().mapToInt(Host::port)).directExecutor());
+        setup.channel(
+            Loopback.channelTo(servers.stream().mapToInt(Host::port))
+                .channelType(NioSocketChannel.class)
+                .eventLoopGroup(Loopback.CLIENT_LOOPS)
+                .directExecutor());
     channels.add(channel);
     for (ConnectivityState state; (state = channel.getState(true)) != ConnectivityState.READY; ) {
       CountDownLatch changed = new CountDownLatch(1);

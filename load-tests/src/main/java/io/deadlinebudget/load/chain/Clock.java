@@ -7,12 +7,14 @@ import java.util.concurrent.locks.LockSupport;
 final class Clock {
   private final Conditions conditions;
   private volatile long origin;
+  private volatile long cpuOrigin;
 
   Clock(Conditions conditions) {
     this.conditions = conditions;
   }
 
   void start() {
+    cpuOrigin = cpuNanos();
     origin = System.nanoTime();
   }
 
@@ -24,6 +26,15 @@ final class Clock {
   /** Returns the seconds since the measurement started, in which conditions give their moments. */
   double moment() {
     return nanos() / 1e9 - conditions.timing().settle();
+  }
+
+  /** Returns the share of all cores that the process has used since the start. */
+  double cpuPercent() {
+    return 100.0 * (cpuNanos() - cpuOrigin) / nanos() / Runtime.getRuntime().availableProcessors();
+  }
+
+  private static long cpuNanos() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
   }
 
   /** Sleeps until that many nanoseconds after the start. Java 17's own sleep is in milliseconds. */

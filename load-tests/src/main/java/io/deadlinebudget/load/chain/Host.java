@@ -8,12 +8,8 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.netty.shaded.io.netty.channel.Channel;
 import io.grpc.netty.shaded.io.netty.channel.ChannelHandlerContext;
 import io.grpc.netty.shaded.io.netty.channel.ChannelInboundHandlerAdapter;
-import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.ServerChannel;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -24,11 +20,6 @@ import java.util.function.Consumer;
  * time may call it.
  */
 final class Host {
-  /** As many threads as gRPC's own event loops have. */
-  private static final EventLoopGroup LOOPS =
-      new MultiThreadIoEventLoopGroup(
-          new DefaultThreadFactory("server-loop", true), NioIoHandler.newFactory());
-
   private final Consumer<ServerBuilder<?>> wiring;
   private final Queue<Channel> connections = new ConcurrentLinkedQueue<>();
   private volatile Channel listener;
@@ -75,8 +66,8 @@ final class Host {
   private Server start(int on) throws IOException {
     NettyServerBuilder builder =
         NettyServerBuilder.forAddress(Loopback.address(on))
-            .bossEventLoopGroup(LOOPS)
-            .workerEventLoopGroup(LOOPS)
+            .bossEventLoopGroup(Loopback.SERVER_LOOPS)
+            .workerEventLoopGroup(Loopback.SERVER_LOOPS)
             .channelFactory(this::openListener);
     wiring.accept(builder);
     return builder.build().start();

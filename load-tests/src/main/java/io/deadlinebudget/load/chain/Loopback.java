@@ -8,6 +8,10 @@ import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;
 import io.grpc.StatusOr;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -18,6 +22,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes channels to several replicas on this machine. Their ports are the target's path. */
 public final class Loopback extends NameResolverProvider {
+  /**
+   * All runs share these. They have one thread for each core between them, since gRPC's default of
+   * four made the generator later.
+   */
+  static final EventLoopGroup SERVER_LOOPS = loops("server-loop");
+
+  static final EventLoopGroup CLIENT_LOOPS = loops("client-loop");
+
   private static final String SCHEME = "loopback";
 
   static {
@@ -33,6 +45,12 @@ public final class Loopback extends NameResolverProvider {
   public static NettyChannelBuilder channelTo(IntStream ports) {
     String path = ports.mapToObj(Integer::toString).collect(joining(","));
     return NettyChannelBuilder.forTarget(SCHEME + ":///" + path).usePlaintext();
+  }
+
+  private static EventLoopGroup loops(String name) {
+    int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+    return new MultiThreadIoEventLoopGroup(
+        threads, new DefaultThreadFactory(name, true), NioIoHandler.newFactory());
   }
 
   @Override

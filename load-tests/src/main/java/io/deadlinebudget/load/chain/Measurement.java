@@ -51,7 +51,7 @@ public record Measurement(
     return get(Metric.LAG) > MOST_LAG_MILLIS;
   }
 
-  static Measurement of(Conditions conditions, List<Request> planned) {
+  static Measurement of(Conditions conditions, List<Request> planned, double cpuPercent) {
     double seconds = conditions.timing().measure();
     List<Request> all = due(planned, conditions, 0, seconds);
 
@@ -65,7 +65,9 @@ public record Measurement(
     for (int step = 0; (step + 1) * STEP_SECONDS <= seconds; step++) {
       timeline.add(successPercent(due(all, conditions, step * STEP_SECONDS, STEP_SECONDS)));
     }
-    return new Measurement(figures(conditions, all), successByFlow, timeline);
+    Map<Metric, Double> figures = figures(conditions, all);
+    figures.put(Metric.CPU, cpuPercent);
+    return new Measurement(figures, successByFlow, timeline);
   }
 
   private static Map<Metric, Double> figures(Conditions conditions, List<Request> all) {

@@ -23,7 +23,12 @@ public enum Metric {
   /** From the end of the last fault until 95% succeed for good. Infinite if the run ends first. */
   RECOVERY("Back to 95%", "%.2f s"),
   /** The 99th percentile of how late the generator sent its requests. */
-  LAG("Generator lag", "%.1f ms");
+  LAG("Generator lag", "%.1f ms"),
+  /**
+   * The share of all cores that the process used, for this run and those beside it. The kernel
+   * favours a thread that mostly sleeps, so a generator can be on time on a machine that is full.
+   */
+  CPU("CPU", "%.0f%%");
 
   private final String title;
   private final String pattern;

@@ -99,9 +99,12 @@ public record Conditions(
         / workers();
   }
 
-  /** Returns the calls a second at all layers as the measurement starts, if nobody retries. */
-  public double callsPerSecond() {
-    int relays = topology.layers() - 1;
+  /**
+   * Returns the calls a second as the measurement starts, if nobody retries. A call to a relay
+   * counts half, because it changes threads less often than one to the leaf.
+   */
+  public double weight() {
+    double relays = (topology.layers() - 1) / 2.0;
     return flows.stream().mapToDouble(f -> f.arrivals().rateAt(0) * (relays + f.calls())).sum();
   }
 }

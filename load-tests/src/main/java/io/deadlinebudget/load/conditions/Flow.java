@@ -1,5 +1,6 @@
 package io.deadlinebudget.load.conditions;
 
+import io.deadlinebudget.policy.Priority;
 import java.time.Duration;
 
 /**
@@ -18,10 +19,10 @@ public record Flow(
     Sender sender) {
 
   /** A calling service, which has clients and connections of its own. */
-  public record Sender(String name) {}
+  public record Sender(String name, Priority priority) {}
 
   public static Flow of(String name, Arrivals arrivals, Work work, Duration deadline) {
-    return new Flow(name, arrivals, work, deadline, 0, 1, new Sender("caller"));
+    return new Flow(name, arrivals, work, deadline, 0, 1, new Sender("caller", Priority.NORMAL));
   }
 
   public Flow toMethod(int index) {
@@ -32,9 +33,9 @@ public record Flow(
     return new Flow(name, arrivals, work, deadline, method, leafCalls, sender);
   }
 
-  /** Has it sent by a service of its own. */
-  public Flow sentAlone() {
-    return new Flow(name, arrivals, work, deadline, method, calls, new Sender(name));
+  /** Has a service of its own send it, which is named after the flow. */
+  public Flow fromOwnSender(Priority priority) {
+    return new Flow(name, arrivals, work, deadline, method, calls, new Sender(name, priority));
   }
 
   /** Returns for how long a request keeps a worker of the pool busy, on average. */

@@ -5,7 +5,10 @@ import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Contender.Place;
 import io.deadlinebudget.load.chain.Contender.Setup;
+import io.deadlinebudget.load.conditions.Flow;
 import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.ServerBuilder;
@@ -51,7 +54,11 @@ public final class Library {
   private Library() {}
 
   private static DeadlineBudgets.Builder builder(Place place) {
-    return DeadlineBudgets.builder(place.name());
+    DeadlineBudgets.Builder builder = DeadlineBudgets.builder(place.name());
+    Flow.Sender sender = place.sender();
+    return sender == null || sender.priority() == Priority.NORMAL
+        ? builder
+        : builder.outbound(HopPolicy.defaults().withPriority(sender.priority()));
   }
 
   private static Setup admitting(Place place, Admission admission) {

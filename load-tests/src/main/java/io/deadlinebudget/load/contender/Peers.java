@@ -1,5 +1,6 @@
 package io.deadlinebudget.load.contender;
 
+import com.netflix.concurrency.limits.limit.FixedLimit;
 import io.deadlinebudget.load.chain.Contender;
 import java.util.Map;
 
@@ -29,6 +30,19 @@ public final class Peers {
 
   public static final Contender NETFLIX =
       new Contender("netflix", "Netflix concurrency-limits", Netflix::new);
+
+  public static final Contender NETFLIX_PARTITIONS =
+      new Contender(
+          "partitions",
+          "Netflix, with partitions",
+          place -> new NetflixPartitions(place, Netflix.vegas()));
+
+  public static final Contender NETFLIX_FIXED_PARTITIONS =
+      new Contender(
+          "partitions-told",
+          "Netflix, with partitions, told the concurrency",
+          place ->
+              new NetflixPartitions(place, FixedLimit.of(place.conditions().pool().workers())));
 
   public static final Contender RESILIENCE4J =
       new Contender("resilience4j", "resilience4j", Resilience4j::new);

@@ -54,7 +54,7 @@ final class Tables {
   static Table of(Scenario scenario, Results results) {
     List<String> header = new ArrayList<>(List.of("Row", "Contender"));
     scenario.columns().forEach(metric -> header.add(metric.title()));
-    header.add("Runs");
+    header.addAll(List.of("Runs", Metric.CPU.title()));
     boolean byFlow = scenario.rows().stream().anyMatch(row -> row.conditions().flows().size() > 1);
     if (byFlow) {
       header.add("Success by class");
@@ -71,6 +71,7 @@ final class Tables {
         scenario.columns().forEach(m -> line.add(m.format(results.median(row, contender, m))));
         long lagged = runs.stream().filter(Measurement::lagged).count();
         line.add(runs.size() + (lagged == 0 ? "" : ", " + lagged + " lagged"));
+        line.add(Metric.CPU.format(results.median(row, contender, Metric.CPU)));
         if (byFlow) {
           line.add(successByFlow(row, contender, results));
         }
@@ -81,15 +82,18 @@ final class Tables {
   }
 
   private static String successByFlow(Row row, Contender contender, Results results) {
-    return row.conditions().flows().stream()
-        .map(Flow::name)
-        .map(
-            flow ->
-                flow
-                    + ": "
-                    + Metric.SUCCESS.format(
-                        results.median(row, contender, run -> run.success(flow))))
-        .collect(joining("; "));
+    List<Flow> flows = row.conditions().flows();
+    return flows.size() == 1
+        ? ""
+        : flows.stream()
+            .map(Flow::name)
+            .map(
+                flow ->
+                    flow
+                        + ": "
+                        + Metric.SUCCESS.format(
+                            results.median(row, contender, run -> run.success(flow))))
+            .collect(joining("; "));
   }
 
   static List<Table> of(Costs costs) {

@@ -118,8 +118,8 @@ final class HarmRows {
   private static Row surge() {
     Flow calls =
         Flow.of(
-            "calls", perSecond(50).from(0, 250).from(2, 50), Work.millis(80, 0.1), ofSeconds(10));
-    Conditions conditions = Conditions.of(calls).with(Pool.blocking(8)).lasting(3, 2, 6);
+            "calls", perSecond(50).from(0, 250).from(2, 50), Work.millis(40, 0.1), ofSeconds(10));
+    Conditions conditions = Conditions.of(calls).with(Pool.blocking(4)).lasting(3, 2, 4);
     return Row.of(
             "harm-surge",
             "A 2 s surge to 2.5x, with 10 s deadlines",

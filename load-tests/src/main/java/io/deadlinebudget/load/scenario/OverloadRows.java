@@ -154,13 +154,15 @@ final class OverloadRows {
             .alone());
   }
 
-  /** Each call computes for 10 ms, on cores that the rest of the chain needs too. */
+  /**
+   * Each call computes for 20 ms. There are no relays, because they would starve on the cores that
+   * the handlers fill, and the run would measure them.
+   */
   private static Conditions computing(double load) {
     Pool cores = new Pool(Pool.Style.CPU, Runtime.getRuntime().availableProcessors());
-    Work work = Work.millis(10, 0.3);
-    return Standard.chain(
-            Flow.of("calls", perSecond(load * cores.capacity(work)), work, Standard.DEADLINE))
-        .with(cores);
+    Work work = Work.millis(20, 0.3);
+    Flow calls = Flow.of("calls", perSecond(load * cores.capacity(work)), work, ofMillis(600));
+    return Conditions.of(calls).with(cores).lasting(3, 10);
   }
 
   private static List<Row> cacheHits() {

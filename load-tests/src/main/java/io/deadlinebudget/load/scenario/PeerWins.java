@@ -81,7 +81,7 @@ public final class PeerWins {
       case LEAF_CALLS -> ours - theirs - 0.02;
       case RECOVERY -> ours - theirs - 0.25;
       case BUSIEST_REPLICA -> ours - theirs - 0.1;
-      case REQUESTS, MOST_RUNNING, LAG -> 0;
+      case REQUESTS, MOST_RUNNING, LAG, CPU -> 0;
     };
   }
 }

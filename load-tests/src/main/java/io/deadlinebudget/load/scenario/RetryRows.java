@@ -11,7 +11,6 @@ import static io.deadlinebudget.load.contender.Library.ADAPTIVE;
 import static io.deadlinebudget.load.contender.Library.DEFAULTS;
 import static io.deadlinebudget.load.contender.Library.NO_CHAIN_STOP;
 import static io.deadlinebudget.load.contender.Peers.NATIVE;
-import static io.deadlinebudget.load.contender.Peers.NETFLIX;
 import static io.deadlinebudget.load.contender.Peers.RESILIENCE4J;
 import static io.deadlinebudget.load.contender.Peers.STOCK;
 import static io.deadlinebudget.load.contender.Peers.THROTTLE_A6;
@@ -186,16 +185,18 @@ final class RetryRows {
             .with(fault.between(0.5, 3.5))
             .with(QUICK.withAttemptTimeout(100))
             .lasting(0.5, 6.5);
-    return Row.of(id, label, conditions, ADAPTIVE, DEFAULTS, NETFLIX, RESILIENCE4J, STOCK)
-        .meeting(Figure.of(ADAPTIVE, RECOVERY).atMost(seconds));
+    return Row.of(id, label, conditions, ADAPTIVE, DEFAULTS, NATIVE, RESILIENCE4J)
+        .meeting(
+            Figure.of(ADAPTIVE, RECOVERY).atMost(seconds),
+            Figure.of(DEFAULTS, RECOVERY).atMost(seconds));
   }
 
   private static List<Row> hedging() {
     return List.of(
-        hedged(0.5, DEFAULTS, THROTTLE_A6, STOCK)
+        hedged(0.5, DEFAULTS, NATIVE, STOCK)
             .meeting(Figure.of(DEFAULTS, P99_OF_ALL).over(STOCK).atMost(0.45)),
-        hedged(0.8, DEFAULTS, THROTTLE_A6),
-        hedged(2, DEFAULTS, THROTTLE_A6));
+        hedged(0.8, DEFAULTS, NATIVE),
+        hedged(2, DEFAULTS, NATIVE));
   }
 
   private static Row hedged(double load, Contender... contenders) {

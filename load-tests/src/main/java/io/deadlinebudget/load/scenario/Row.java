@@ -27,7 +27,7 @@ public record Row(
 
   public static Row of(String id, String label, Conditions conditions, Contender... contenders) {
     return new Row(
-        id, label, conditions, List.of(contenders), List.of(), false, conditions.callsPerSecond());
+        id, label, conditions, List.of(contenders), List.of(), false, conditions.weight());
   }
 
   /** Adds targets. */

@@ -28,8 +28,11 @@ import java.util.function.ToDoubleFunction;
  * how late its generator was, which shows whether its neighbours disturbed it.
  */
 public final class Runner {
-  /** The calls a second of all the runs that go on at once. A heavier run goes alone. */
-  private static final int ROOM = 2000;
+  /**
+   * The weight of all the runs that go on at once, which keeps two cores about 60% busy. A heavier
+   * run goes alone.
+   */
+  private static final int ROOM = 1600;
 
   private record Done(Trial trial, Measurement measured) {}
 

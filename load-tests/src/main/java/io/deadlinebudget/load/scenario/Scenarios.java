@@ -10,6 +10,7 @@ public final class Scenarios {
               RetryRows.SCENARIOS,
               SteeringRows.SCENARIOS,
               OverloadRows.SCENARIOS,
+              PriorityRows.SCENARIOS,
               HarmRows.SCENARIOS)
           .flatMap(List::stream)
           .toList();

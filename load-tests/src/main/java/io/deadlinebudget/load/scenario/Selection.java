@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * What the command line asks for. An empty list of rows, contenders or seeds leaves the choice to
  * the scenarios.
  *
- * @param rows the beginnings of the ids of rows, or of parts of the cost
+ * @param rows the ids of rows or of parts of the cost, or their first words
  * @param seeds every contender gets each of them
  * @param seconds the longest that a run is measured
  */
@@ -33,7 +33,7 @@ public record Selection(
         Stream.concat(Scenarios.ALL.stream().map(Scenario::name), Stream.of(COST, ALL)).toList();
     require("scenario must be", scenarios, names, String::equals);
     List<String> ids = Stream.concat(scenarioRows().map(Row::id), scenarioCosts()).toList();
-    require("row must be, or begin,", rows, ids, String::startsWith);
+    require("row must be, or begin,", rows, ids, Selection::begins);
     List<String> entered =
         chosenRows()
             .flatMap(row -> row.contenders().stream())
@@ -86,7 +86,12 @@ public record Selection(
   }
 
   private boolean wantsRow(String id) {
-    return rows.isEmpty() || rows.stream().anyMatch(id::startsWith);
+    return rows.isEmpty() || rows.stream().anyMatch(name -> begins(id, name));
+  }
+
+  /** Whole words only, so that "cut-new-10" does not also name "cut-new-100". */
+  private static boolean begins(String id, String name) {
+    return (id + "-").startsWith(name + "-");
   }
 
   private static void require(

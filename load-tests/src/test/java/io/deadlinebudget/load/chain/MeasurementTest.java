@@ -42,13 +42,17 @@ class MeasurementTest {
         .toList();
   }
 
+  private static Measurement measure(Conditions conditions, List<Request> requests) {
+    return Measurement.of(conditions, requests, 0);
+  }
+
   private static double recovery(DoublePredicate okAt) {
-    return Measurement.of(STALLED, requests(STALLED, okAt)).get(Metric.RECOVERY);
+    return measure(STALLED, requests(STALLED, okAt)).get(Metric.RECOVERY);
   }
 
   @Test
   void onlyRequestsDueAfterTheSettlingCount() {
-    Measurement run = Measurement.of(STEADY, requests(STEADY, second -> second >= 1.5));
+    Measurement run = measure(STEADY, requests(STEADY, second -> second >= 1.5));
 
     assertThat(run.get(Metric.REQUESTS)).isEqualTo(400);
     assertThat(run.get(Metric.SUCCESS)).isEqualTo(75);
@@ -62,7 +66,7 @@ class MeasurementTest {
     List<Request> requests = requests(STEADY, second -> true);
     requests.forEach(request -> request.latency = request.deadline() + 1);
 
-    Measurement run = Measurement.of(STEADY, requests);
+    Measurement run = measure(STEADY, requests);
 
     assertThat(run.get(Metric.GOODPUT)).isZero();
     assertThat(run.get(Metric.P50)).isNaN();
@@ -71,11 +75,11 @@ class MeasurementTest {
   @Test
   void aLateGeneratorFlagsItsRun() {
     List<Request> requests = requests(STEADY, second -> true);
-    assertThat(Measurement.of(STEADY, requests).lagged()).isFalse();
+    assertThat(measure(STEADY, requests).lagged()).isFalse();
 
     requests.subList(300, 310).forEach(request -> request.lag = 50 * MILLI);
 
-    assertThat(Measurement.of(STEADY, requests).lagged()).isTrue();
+    assertThat(measure(STEADY, requests).lagged()).isTrue();
   }
 
   @Test
@@ -94,7 +98,7 @@ class MeasurementTest {
       requests.get(id).replica = id % 2;
     }
 
-    assertThat(Measurement.of(STEADY.withFleet(3, 1), requests).get(Metric.BUSIEST_REPLICA))
+    assertThat(measure(STEADY.withFleet(3, 1), requests).get(Metric.BUSIEST_REPLICA))
         .isEqualTo(1.5);
   }
 
