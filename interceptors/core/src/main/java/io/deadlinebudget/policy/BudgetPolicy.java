@@ -152,9 +152,11 @@ public final class BudgetPolicy {
   /**
    * Returns the limits of a name. Each falls through from a method to its gRPC service and then to
    * {@link #ALL}, and from an entry or a scope to {@link #ALL}. A {@code "none"} stops that.
+   *
+   * @throws IllegalArgumentException if that gives a minimum above the cap
    */
   public HopPolicy resolve(Section section, String name) {
-    return PolicyValues.hop(table(section).resolve(name));
+    return table(section).resolve(name);
   }
 
   /**

@@ -58,11 +58,20 @@ record HopTable(SettingTree policy, Section section) {
         .map(found -> new Found<>((Duration) found.value, found.path));
   }
 
-  /** All settings in force for a name. */
-  SettingTree resolve(String name) {
-    return levels(name).stream()
-        .map(this::own)
-        .reduce(SettingTree.EMPTY, (narrower, wider) -> wider.overlaidWith(narrower));
+  /** The limits in force for a name. */
+  HopPolicy resolve(String name) {
+    SettingTree settings =
+        levels(name).stream()
+            .map(this::own)
+            .reduce(SettingTree.EMPTY, (narrower, wider) -> wider.overlaidWith(narrower));
+    Duration minimum = settings.get(MINIMUM, Duration.class).orElse(Duration.ZERO);
+    Duration cap = settings.get(CAP, Duration.class).orElse(minimum);
+    Checks.require(
+        minimum.compareTo(cap) <= 0,
+        "the minimum of " + name,
+        "at most its cap of " + cap,
+        minimum);
+    return PolicyValues.hop(settings);
   }
 
   private List<String> levels(String name) {

@@ -63,7 +63,8 @@ final class PolicyChecks {
             each(List.of(Section.values()), PolicyChecks::minimumAboveCap),
             each(List.of(Section.values()), PolicyChecks::defeatedDefaultTimeout),
             each(REQUESTS, this::reserveTakesAll),
-            minimumsThatNoRequestHas())
+            minimumsThatNoRequestHas(),
+            settingsOfNoAdmission())
         .reduce(Stream.empty(), Stream::concat)
         .distinct()
         .limit(MAX_WARNINGS)
@@ -134,6 +135,18 @@ final class PolicyChecks {
                 true,
                 "the minimum of %s is above the %s that the cap at %s leaves after the reserve, so"
                     + " no capped request can start this; lower the minimum or raise the cap"));
+  }
+
+  private Stream<Warning> settingsOfNoAdmission() {
+    SettingTree all = policy.child("admission");
+    return all.values().keySet().stream()
+        .filter(name -> all.child(name).values().size() > 1)
+        .filter(name -> PolicyValues.admission(all.child(name)).isNone())
+        .map(
+            name ->
+                new Warning(
+                    "$.admission." + Printable.text(name),
+                    "the concurrency is \"none\", so the other settings here do nothing"));
   }
 
   /** Warns at the first time unless it is below the second, or may equal it and does. */

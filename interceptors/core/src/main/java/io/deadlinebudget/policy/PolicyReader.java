@@ -45,9 +45,16 @@ final class PolicyReader {
 
   private static final Map<String, Function<Node, Object>> ADMISSION =
       Map.of(
-          "concurrency", PolicyReader::concurrency,
-          "queueBound", node -> node.wholeNumber(0),
-          "shedCode", Node::failureCode);
+          "concurrency",
+          PolicyReader::concurrency,
+          "queueBound",
+          node -> node.wholeNumber(0),
+          "shedCode",
+          Node::failureCode,
+          "streams",
+          Node::bool,
+          "holdAfterCancel",
+          PolicyReader::duration);
 
   private static final Map<String, Function<Node, Object>> RETRY_BUDGET =
       Map.of(
@@ -151,7 +158,7 @@ final class PolicyReader {
   }
 
   private static Object concurrency(Node node) {
-    for (String word : List.of(PolicyValues.ADAPTIVE)) {
+    for (String word : List.of(PolicyValues.ADAPTIVE, NONE)) {
       if (is(node, word)) {
         return word;
       }

@@ -40,19 +40,28 @@ final class PolicyValues {
 
   static SettingTree settings(Admission admission) {
     Admission plain = Admission.adaptive();
-    Range range = new Range(admission.minConcurrency(), admission.maxConcurrency());
-    boolean plainRange = range.equals(new Range(plain.minConcurrency(), plain.maxConcurrency()));
+    Object concurrency =
+        admission.hasCeiling()
+            ? new Range(admission.minConcurrency(), admission.maxConcurrency())
+            : admission.isNone() ? SettingTree.NONE : ADAPTIVE;
     return SettingTree.EMPTY
-        .with("concurrency", plainRange ? ADAPTIVE : range)
+        .with("concurrency", concurrency)
         .with("queueBound", unlessDefault(admission, plain, Admission::queueBound))
-        .with("shedCode", unlessDefault(admission, plain, Admission::shedCode));
+        .with("shedCode", unlessDefault(admission, plain, Admission::shedCode))
+        .with("streams", unlessDefault(admission, plain, Admission::admitsStreams))
+        .with("holdAfterCancel", admission.holdAfterCancel().orElse(null));
   }
 
   static Admission admission(SettingTree settings) {
+    if (SettingTree.NONE.equals(settings.values().get("concurrency"))) {
+      return Admission.none();
+    }
     return new Setter<>(settings, Admission.adaptive())
         .set("concurrency", Range.class, (plain, range) -> plain.withRange(range.min, range.max))
         .set("queueBound", Integer.class, Admission::withQueueBound)
         .set("shedCode", Status.Code.class, Admission::withShedCode)
+        .set("streams", Boolean.class, Admission::withStreams)
+        .set("holdAfterCancel", Duration.class, Admission::withHoldAfterCancel)
         .value();
   }
 

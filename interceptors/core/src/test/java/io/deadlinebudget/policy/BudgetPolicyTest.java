@@ -59,7 +59,13 @@ class BudgetPolicyTest {
             Step.scope("pricing", List.of(Step.call("shop.Prices/Quote"))));
     assertThat(policy.admission())
         .containsEntry("*", Admission.adaptive())
-        .containsEntry("shop.Orders/Export", Admission.adaptive().withRange(2, 16))
+        .containsEntry(
+            "shop.Orders/Export",
+            Admission.adaptive()
+                .withRange(2, 16)
+                .withStreams(true)
+                .withHoldAfterCancel(ofSeconds(5)))
+        .containsEntry("shop.Orders/Poll", Admission.none())
         .containsEntry(
             "shop.Reports",
             Admission.concurrency(8).withQueueBound(100).withShedCode(Status.Code.UNAVAILABLE));
@@ -119,7 +125,11 @@ class BudgetPolicyTest {
           .contains(reserve);
     }
     for (Admission admission :
-        List.of(Admission.adaptive(), Admission.concurrency(1).withQueueBound(0))) {
+        List.of(
+            Admission.adaptive(),
+            Admission.none(),
+            Admission.adaptive().withRange(1, 1000),
+            Admission.concurrency(1).withQueueBound(0))) {
       assertThat(throughAFile(BudgetPolicy.empty().withAdmission("a.B", admission)).admission())
           .isEqualTo(Map.of("a.B", admission));
     }

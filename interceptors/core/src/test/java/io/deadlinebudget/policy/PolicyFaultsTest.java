@@ -104,6 +104,7 @@ class PolicyFaultsTest {
           'inbound':{'*':{'cap':'100ms'}},'outbound':{'a.B':{'minimum':'95ms'}} | $.outbound.a.B.minimum: the minimum of 95ms is above the 90ms that the cap at $.inbound.*.cap leaves
           'inbound':{'a.B/C':{'cap':'50ms'}},'scopes':{'*':{'minimum':'60ms'}} | $.scopes.*.minimum: the minimum of 60ms is above the 45ms
           'outbound':{'*':{'defaultTimeout':'1s'},'a.B':{'minimum':'2s'}} | $.outbound.a.B.minimum: the minimum of 2s is above the default timeout of 1s
+          'admission':{'*':{'concurrency':'none','queueBound':1}} | $.admission.*: the concurrency is "none"
           'inbound':{'*':{'cap':'1s'},'a.B':{'defaultTimeout':'2s'}} | $.inbound.a.B.defaultTimeout: the default timeout of 2s is cut to the cap of 1s
           """)
   void aSettingThatAnotherDefeatsLoadsWithOneWarning(String settings, String warning) {
