@@ -1,5 +1,6 @@
 package io.deadlinebudget;
 
+import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.OpenScope;
 import io.deadlinebudget.internal.hop.Scopes;
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Methods that check or open something throw a {@link StatusRuntimeException} when the work
  * should not start: DEADLINE_EXCEEDED with a verdict, or CANCELLED if the caller has left. Let it
  * escape and the caller gets that verdict. In observe-only mode they report instead of throwing,
- * and scopes cut nothing. Names appear in verdicts and metrics, so use constants. Thread-safe.
+ * and scopes cut nothing. Names appear in verdicts and metrics, so use constants. A policy can
+ * change a scope's limits by its name. Thread-safe.
  */
 public final class Budget {
   private final Context context;
@@ -73,9 +75,10 @@ public final class Budget {
     if (inherited.spendable().nanos() <= 0 || context.isCancelled()) {
       open(stage, policy).close();
     }
-    Duration allowed = Duration.ofNanos(inherited.spendable().nanos());
-    Duration timeout =
-        inherited.mode() == Mode.ENFORCE && allowed.compareTo(cap) < 0 ? allowed : cap;
+    Limits limits = inherited.limitsOf(Hop.Kind.SCOPE, stage, Limits.of(policy, true, null));
+    long allowed = Math.min(inherited.spendable().nanos(), limits.cap());
+    boolean cuts = inherited.modeOf(limits) == Mode.ENFORCE && allowed != Nanos.NONE;
+    Duration timeout = cuts ? Duration.ofNanos(allowed) : cap;
     return timeout.compareTo(least) < 0 ? least : timeout;
   }
 
@@ -93,7 +96,7 @@ public final class Budget {
     Inheritance inherited = Scopes.under(context);
     long spendable = inherited.spendable().nanos();
     long cap = spendable == Nanos.NONE || spendable <= 0 ? Nanos.NONE : (long) (spendable * share);
-    return new Scope(Scopes.child(inherited, name, new Limits(cap, Nanos.NONE, 0, true, null)));
+    return new Scope(Scopes.child(inherited, name, Limits.NONE.withTimeouts(cap, Nanos.NONE)));
   }
 
   /**
@@ -101,13 +104,7 @@ public final class Budget {
    * there is no deadline, it lasts for the policy's default timeout, if the policy sets one.
    */
   public Scope open(String name, HopPolicy policy) {
-    Limits limits =
-        new Limits(
-            Nanos.orNone(policy.cap()),
-            Nanos.orNone(policy.defaultTimeout()),
-            Nanos.of(policy.minimum().orElse(Duration.ZERO)),
-            true,
-            policy.priority().orElse(null));
+    Limits limits = Limits.of(policy, true, null);
     return new Scope(Scopes.child(Scopes.under(context), name, limits));
   }
 

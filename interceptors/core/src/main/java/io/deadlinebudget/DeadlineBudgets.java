@@ -3,6 +3,7 @@ package io.deadlinebudget;
 import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.internal.grpc.ServedMethods;
 import io.deadlinebudget.internal.grpc.admission.AdmissionGate;
 import io.deadlinebudget.internal.grpc.channel.RetryChannel;
 import io.deadlinebudget.internal.grpc.client.BudgetClientInterceptor;
@@ -12,15 +13,15 @@ import io.deadlinebudget.internal.grpc.server.Callers;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
-import io.deadlinebudget.internal.lookup.MethodLookup;
 import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
-import io.deadlinebudget.internal.settings.AdmissionRule;
-import io.deadlinebudget.internal.settings.LimitsTable;
-import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.internal.settings.Layers;
+import io.deadlinebudget.internal.settings.PolicyFollower;
 import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Reserve;
@@ -30,9 +31,13 @@ import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Metadata;
+import io.grpc.Server;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerCall;
 import io.grpc.ServerInterceptor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,9 +50,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,15 +67,12 @@ import org.jspecify.annotations.Nullable;
  * that end when idle.
  */
 public final class DeadlineBudgets {
-  private static final Pattern SERVICE_NAME = Pattern.compile("[A-Za-z0-9._-]{1,64}");
-  private static final Pattern POLICY_NAME = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
 
   private final Service service;
 
   private final RetryBudget retryBudget;
   private final ServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
-  private final boolean notesArrival;
   private final Map<String, Tokens> sharedTokens;
   private final boolean external;
 
@@ -79,34 +80,21 @@ public final class DeadlineBudgets {
     service = whole.service;
     retryBudget = whole.retryBudget;
     serverInterceptor = whole.serverInterceptor;
-    notesArrival = whole.notesArrival;
     sharedTokens = whole.sharedTokens;
     external = true;
     clientInterceptor = new BudgetClientInterceptor(service, null, true);
   }
 
   private DeadlineBudgets(Builder builder) {
-    Settings settings =
-        new Settings(
-            builder.reserve,
-            builder.mode,
-            new MethodLookup<>(builder.modes, Optional.empty()),
-            builder.edge,
-            builder.upwardRetryStop,
-            builder.downwardRetryStop,
-            new LimitsTable(new MethodLookup<>(builder.inbound, builder.allInbound), true),
-            new LimitsTable(new MethodLookup<>(builder.outbound, builder.allOutbound), false),
-            new MethodLookup<>(
-                builder.admission, builder.admission.getOrDefault("*", Optional.empty())));
     service =
         new Service(
-            builder.name,
-            settings,
+            builder.code.service().orElseThrow(),
+            new Layers(builder.code, builder.modes, builder.file, Map.of()),
             builder.ticker,
             new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
             new Events(builder.listeners));
-    retryBudget = builder.retryBudget;
+    retryBudget = service.settings().retryBudget();
 
     serverInterceptor =
         new BudgetServerInterceptor(
@@ -114,11 +102,6 @@ public final class DeadlineBudgets {
     clientInterceptor = new BudgetClientInterceptor(service, null, false);
     external = false;
     sharedTokens = new ConcurrentHashMap<>();
-    notesArrival =
-        service.events().heard()
-            || !builder.admission.isEmpty()
-            || !builder.inbound.isEmpty()
-            || !builder.allInbound.equals(HopPolicy.defaults());
   }
 
   /**
@@ -129,7 +112,7 @@ public final class DeadlineBudgets {
    */
   public static Builder builder(String name) {
     return new Builder(
-        matching(SERVICE_NAME, "service name", "1 to 64 of A-Z a-z 0-9 . _ -", name));
+        BudgetPolicy.empty().withService(Objects.requireNonNull(name, "service name")));
   }
 
   /**
@@ -137,9 +120,7 @@ public final class DeadlineBudgets {
    * before this one, outside the budget.
    */
   public <B extends ServerBuilder<?>> B configure(B server) {
-    if (notesArrival) {
-      Arrival.noteOn(server, service.ticker());
-    }
+    Arrival.noteOn(server, service);
     server.intercept(serverInterceptor);
     return server;
   }
@@ -193,7 +174,8 @@ public final class DeadlineBudgets {
 
   /**
    * Opens a request's budget at an entry that is not gRPC, such as an HTTP request or a job. It
-   * keeps the service's reserve, and its timeout holds in observe-only mode too.
+   * keeps the service's reserve, and its timeout holds in observe-only mode too. A policy for the
+   * entry's name applies on top.
    *
    * @param name for verdicts and metrics: a route, not a URL
    * @throws io.grpc.StatusRuntimeException DEADLINE_EXCEEDED if the timeout is not positive
@@ -204,6 +186,16 @@ public final class DeadlineBudgets {
   }
 
   /**
+   * Opens a request's budget at an entry that only the policy limits: by the cap or the default
+   * timeout for its name, or else to 30 s. In observe-only mode it cuts nothing.
+   *
+   * @param name for the policy, verdicts and metrics: a route, not a URL
+   */
+  public Budget.Scope open(String name) {
+    return new Budget.Scope(Scopes.entry(Inheritance.of(Context.current(), service), name));
+  }
+
+  /**
    * Returns these same budgets, for channels that lead out of your organisation. Their calls carry
    * neither the request's priority nor this service's name.
    */
@@ -211,27 +203,78 @@ public final class DeadlineBudgets {
     return new DeadlineBudgets(this);
   }
 
-  /** Switches the mode for calls that start from now on, but for names that have their own. */
-  public synchronized void setMode(Mode mode) {
-    Objects.requireNonNull(mode, "mode");
-    service.enact(service.settings().withModes(mode, service.settings().modes().named()));
+  /** Returns what is in force: the policy file over the code's settings, without the defaults. */
+  public BudgetPolicy policy() {
+    return service.settings().policy();
+  }
+
+  /**
+   * Replaces the policy that lies over the code's settings, whole and at once. An empty one goes
+   * back to those settings. Calls under way keep the policy that they began with, and retry budgets
+   * and admission keep what they have learned.
+   *
+   * @throws IllegalArgumentException if it contradicts the code's settings or is for another
+   *     service. Listeners hear of that, and the last good policy stays.
+   */
+  public void update(BudgetPolicy policy) {
+    service.policy().update(Objects.requireNonNull(policy, "policy"));
+  }
+
+  /**
+   * Applies a policy file now, and again within a second of each change, until the result is
+   * closed. The file may be replaced, also through a symlink. A later version that is bad or
+   * missing is logged and told to the listeners, and the last good policy stays.
+   *
+   * @throws IOException if the file cannot be read now
+   * @throws IllegalArgumentException if it is bad now
+   */
+  public Closeable follow(Path file) throws IOException {
+    return PolicyFollower.start(file, service.policy(), service.threads());
+  }
+
+  /**
+   * Says, for people, what a unary method, an entry or a scope gets, and where each value comes
+   * from.
+   */
+  public String explain(Section section, String name) {
+    return service.policy().explain(section, name);
+  }
+
+  /**
+   * Returns the settings that do nothing, as far as the traffic so far shows: names that match no
+   * call, and limits that others defeat. Each is also logged once.
+   */
+  public List<BudgetPolicy.Warning> warnings() {
+    return service.audit().warnings();
+  }
+
+  /**
+   * Checks the inbound names against the methods of all of this service's servers, so that a wrong
+   * one shows at start-up and not only with traffic. Returns the {@link #warnings}.
+   */
+  public List<BudgetPolicy.Warning> checkNames(Server... servers) {
+    service.audit().serves(Stream.of(servers).flatMap(ServedMethods::of).toList());
+    return warnings();
+  }
+
+  /**
+   * Switches the mode for calls that start from now on, but for names that have their own. A switch
+   * lies over the policy file, until an update changes that very mode.
+   */
+  public void setMode(Mode mode) {
+    service.policy().setMode(BudgetPolicy.ALL, Objects.requireNonNull(mode, "mode"));
   }
 
   /** Switches the mode of one {@code pkg.Service} or {@code pkg.Service/Method}. */
   public void setMode(String name, Mode mode) {
-    changeModes(modes -> modes.put(policyName(name), Optional.of(mode)));
+    service.policy().setMode(checked(name), Objects.requireNonNull(mode, "mode"));
   }
 
-  /** Takes a name's own mode away, so that it follows the service's again. */
+  /**
+   * Takes away the mode that code gave a name, so that it follows the file or the service again.
+   */
   public void clearMode(String name) {
-    changeModes(modes -> modes.remove(policyName(name)));
-  }
-
-  private synchronized void changeModes(Consumer<Map<String, Optional<Mode>>> change) {
-    Settings was = service.settings();
-    Map<String, Optional<Mode>> modes = new HashMap<>(was.modes().named());
-    change.accept(modes);
-    service.enact(was.withModes(was.mode(), modes));
+    service.policy().setMode(checked(name), null);
   }
 
   private ClientInterceptor retrying(
@@ -253,16 +296,12 @@ public final class DeadlineBudgets {
     return tokens;
   }
 
-  private static String policyName(String name) {
-    return matching(POLICY_NAME, "name", "pkg.Service or pkg.Service/Method", name);
-  }
-
-  private static String matching(Pattern form, String what, String allowed, String text) {
-    if (!form.matcher(Objects.requireNonNull(text, what)).matches()) {
-      throw new IllegalArgumentException(
-          what + " must be " + allowed + ", but was \"" + text + '"');
-    }
-    return text;
+  /**
+   * Refuses what is not the name of a gRPC service or method. A policy would take {@code *} too.
+   */
+  private static String checked(String name) {
+    BudgetPolicy.empty().withMode(Objects.requireNonNull(name, "name"), Mode.ENFORCE);
+    return name;
   }
 
   /**
@@ -270,33 +309,32 @@ public final class DeadlineBudgets {
    * it. Not thread-safe.
    */
   public static final class Builder {
-    private final String name;
-    private final Map<String, HopPolicy> inbound = new HashMap<>();
-    private final Map<String, HopPolicy> outbound = new HashMap<>();
-    private final Map<String, Optional<Mode>> modes = new HashMap<>();
+    private final Map<String, Mode> modes = new HashMap<>();
     private final List<BudgetListener> listeners = new ArrayList<>();
-    private HopPolicy allInbound = HopPolicy.defaults();
-    private HopPolicy allOutbound = HopPolicy.defaults();
-    private Reserve reserve = Settings.DEFAULT_RESERVE;
-    private RetryBudget retryBudget = RetryBudget.defaults();
-    private final Map<String, Optional<AdmissionRule>> admission = new HashMap<>();
+    private BudgetPolicy code;
+    private BudgetPolicy file = BudgetPolicy.empty();
     private @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> callerNames;
-    private Mode mode = Mode.ENFORCE;
-    private boolean edge;
-    private boolean upwardRetryStop = true;
-    private boolean downwardRetryStop = true;
     private Deadline.Ticker ticker = Deadline.getSystemTicker();
     private @Nullable ScheduledExecutorService scheduler;
     private @Nullable Executor executor;
     private DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
 
-    private Builder(String name) {
-      this.name = name;
+    private Builder(BudgetPolicy code) {
+      this.code = code;
+    }
+
+    /**
+     * Sets the policy that lies over the other settings, until {@link DeadlineBudgets#update}
+     * replaces it.
+     */
+    public Builder policy(BudgetPolicy policy) {
+      file = Objects.requireNonNull(policy, "policy");
+      return this;
     }
 
     /** Sets what the service keeps of each budget. The default is 10%, from 1 ms to 1 s. */
     public Builder reserve(Reserve reserve) {
-      this.reserve = Objects.requireNonNull(reserve, "reserve");
+      code = code.withReserve(reserve);
       return this;
     }
 
@@ -305,14 +343,12 @@ public final class DeadlineBudgets {
      * unary calls only, since a stream may be meant to last.
      */
     public Builder inbound(HopPolicy policy) {
-      allInbound = Objects.requireNonNull(policy, "policy");
-      return this;
+      return hop(Section.INBOUND, BudgetPolicy.ALL, policy);
     }
 
     /** Sets the policy for serving one {@code pkg.Service} or {@code pkg.Service/Method}. */
     public Builder inbound(String name, HopPolicy policy) {
-      inbound.put(policyName(name), Objects.requireNonNull(policy, "policy"));
-      return this;
+      return hop(Section.INBOUND, checked(name), policy);
     }
 
     /**
@@ -320,20 +356,22 @@ public final class DeadlineBudgets {
      * unary calls only, since a stream may be meant to last.
      */
     public Builder outbound(HopPolicy policy) {
-      allOutbound = Objects.requireNonNull(policy, "policy");
-      return this;
+      return hop(Section.OUTBOUND, BudgetPolicy.ALL, policy);
     }
 
     /** Sets the policy for calling one {@code pkg.Service} or {@code pkg.Service/Method}. */
     public Builder outbound(String name, HopPolicy policy) {
-      outbound.put(policyName(name), Objects.requireNonNull(policy, "policy"));
-      return this;
+      return hop(Section.OUTBOUND, checked(name), policy);
+    }
+
+    /** Sets the policy of an entry that is not gRPC, such as a route or a job. */
+    public Builder entry(String name, HopPolicy policy) {
+      return hop(Section.ENTRIES, name, policy);
     }
 
     /** Limits how many unary handlers run at once, and sheds load beyond that. Off by default. */
     public Builder admission(Admission admission) {
-      this.admission.put(
-          "*", Optional.of(new AdmissionRule("*", Objects.requireNonNull(admission, "admission"))));
+      code = code.withAdmission(BudgetPolicy.ALL, Objects.requireNonNull(admission, "admission"));
       return this;
     }
 
@@ -342,9 +380,7 @@ public final class DeadlineBudgets {
      * it.
      */
     public Builder admission(String name, Admission admission) {
-      this.admission.put(
-          policyName(name),
-          Optional.of(new AdmissionRule(name, Objects.requireNonNull(admission, "admission"))));
+      code = code.withAdmission(checked(name), Objects.requireNonNull(admission, "admission"));
       return this;
     }
 
@@ -360,7 +396,7 @@ public final class DeadlineBudgets {
 
     /** Sets each channel's retry budget. The default is {@link RetryBudget#defaults}. */
     public Builder retryBudget(RetryBudget budget) {
-      retryBudget = Objects.requireNonNull(budget, "budget");
+      code = code.withRetryBudget(Objects.requireNonNull(budget, "budget"));
       return this;
     }
 
@@ -369,7 +405,7 @@ public final class DeadlineBudgets {
      * caller not to retry. On by default.
      */
     public Builder upwardRetryStop(boolean on) {
-      upwardRetryStop = on;
+      code = code.withUpwardRetryStop(on);
       return this;
     }
 
@@ -378,22 +414,23 @@ public final class DeadlineBudgets {
      * on. On by default.
      */
     public Builder downwardRetryStop(boolean on) {
-      downwardRetryStop = on;
+      code = code.withDownwardRetryStop(on);
       return this;
     }
 
     /**
      * Sets whether the service faces outside callers, who then see no verdicts and so no internal
-     * names. Listeners still do. Off by default.
+     * names. Listeners still do. The priority and the name that a caller claims are ignored. Off by
+     * default.
      */
     public Builder edge(boolean edge) {
-      this.edge = edge;
+      code = code.withEdge(edge);
       return this;
     }
 
     /** Sets the mode at the start. The default is {@link Mode#ENFORCE}. */
     public Builder mode(Mode mode) {
-      this.mode = Objects.requireNonNull(mode, "mode");
+      code = code.withMode(mode);
       return this;
     }
 
@@ -402,7 +439,7 @@ public final class DeadlineBudgets {
      * Hops within an inbound call have its mode unless they have their own.
      */
     public Builder mode(String name, Mode mode) {
-      modes.put(policyName(name), Optional.of(mode));
+      modes.put(checked(name), Objects.requireNonNull(mode, "mode"));
       return this;
     }
 
@@ -455,6 +492,11 @@ public final class DeadlineBudgets {
      */
     public DeadlineBudgets build() {
       return new DeadlineBudgets(this);
+    }
+
+    private Builder hop(Section section, String name, HopPolicy policy) {
+      code = code.withHop(section, name, Objects.requireNonNull(policy, "policy"));
+      return this;
     }
   }
 }

@@ -143,7 +143,7 @@ public final class ActiveHop implements Hop {
 
   /** Returns the priority to pass down. A call outside any request has one only by its policy. */
   public @Nullable Priority priorityIfAny() {
-    return priority;
+    return request == null ? priority : priority();
   }
 
   /** Returns the mode that hops within this one inherit. */
@@ -201,6 +201,14 @@ public final class ActiveHop implements Hop {
 
   /** Tells the listeners how the hop ended. Call it once. */
   public void reportEnd(Status.Code code, @Nullable Verdict verdict, long queued, int attempts) {
+    if (kind == Kind.OUTBOUND
+        && limit == Limit.CAP
+        && verdict != null
+        && verdict.limit() == Limit.MINIMUM
+        && verdict.method().equals(method)
+        && attempts > 0) {
+      verdict.needed().ifPresent(needed -> owner.audit().calleeNeeds(method, needed));
+    }
     if (owner.events().heard()) {
       Optional<Verdict> reported = Optional.ofNullable(enforced ? verdict : observed(verdict));
       Outcome outcome =

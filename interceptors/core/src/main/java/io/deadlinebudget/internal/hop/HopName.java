@@ -1,6 +1,5 @@
 package io.deadlinebudget.internal.hop;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +9,4 @@ import org.jspecify.annotations.Nullable;
  *     label
  * @param target the authority of an outbound call's channel
  */
-public record HopName(String method, boolean trusted, boolean streaming, @Nullable String target) {
-  public HopName {
-    Objects.requireNonNull(method, "name");
-  }
-}
+public record HopName(String method, boolean trusted, boolean streaming, @Nullable String target) {}

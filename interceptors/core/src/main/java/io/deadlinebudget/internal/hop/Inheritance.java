@@ -7,10 +7,12 @@ import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Deadline;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,9 +59,12 @@ public record Inheritance(
     return new Limits.Grant(remaining - settings.reserveOf(remaining), Limit.INHERITED);
   }
 
-  /** Returns the mode of a hop that has none of its own. */
-  public Mode mode() {
-    return parent == null ? settings.mode() : parent.mode();
+  /**
+   * Returns the mode of a hop with these limits: its own, else its parent's, else the service's.
+   */
+  public Mode modeOf(Limits limits) {
+    Mode own = limits.mode();
+    return own != null ? own : parent == null ? settings.mode() : parent.mode();
   }
 
   /** Returns the deadline of a budget that starts at this instant. */
@@ -72,75 +77,96 @@ public record Inheritance(
 
   /** Makes the hop of a call that reached the service at {@code arrival}. It has no parent. */
   public ActiveHop inbound(
-      HopName name,
-      Limits limits,
-      @Nullable Mode own,
-      long arrival,
-      Priority priority,
-      Request request) {
+      HopName name, Limits limits, long arrival, Priority priority, Request request) {
     long received = deadline == null ? Nanos.NONE : remaining + (now - arrival);
     Inheritance onArrival =
         new Inheritance(context, service, settings, null, deadline, arrival, received);
+    service.audit().used(Section.INBOUND, name.method(), now);
     return onArrival.hop(
-        Hop.Kind.INBOUND,
-        name,
-        limits.inbound(received),
-        limits.minimum(),
-        own,
-        false,
-        priority,
-        request);
+        Hop.Kind.INBOUND, name, limits.inbound(received), limits, false, priority, request);
   }
 
   /** Makes the hop of a call to another service, whose stub and service config may limit it too. */
-  public ActiveHop outbound(
-      HopName name, Limits limits, @Nullable Mode own, long explicit, long configTimeout) {
+  public ActiveHop outbound(HopName name, Limits limits, long explicit, long configTimeout) {
     Limits.Grant grant = limits.outbound(spendable(), explicit, configTimeout);
+    service.audit().used(Section.OUTBOUND, name.method(), now);
     return hop(
         Hop.Kind.OUTBOUND,
         name,
         grant,
-        limits.minimum(),
-        own,
+        limits,
         false,
         limits.priority(),
         parent == null ? null : parent.request());
   }
 
   /**
-   * Makes the hop of an entry or a scope. One that is {@code firm} holds in observe-only mode too.
+   * Returns the limits of an entry or a scope: the policy's for its name, over those of its code.
+   */
+  public Limits limitsOf(Hop.Kind kind, String name, Limits code) {
+    boolean entry = kind == Hop.Kind.ENTRY;
+    service
+        .audit()
+        .used(entry ? Section.ENTRIES : Section.SCOPES, Objects.requireNonNull(name, "name"), now);
+    return (entry ? settings.entries() : settings.scopes()).limitsOf(name, code);
+  }
+
+  /**
+   * Makes the hop of an entry or a scope, which is {@code offered} some time. If that is {@code
+   * firm} it holds in observe-only mode too, where any tighter limit is still only observed.
    */
   ActiveHop local(
       Hop.Kind kind,
       String name,
-      Limits.Grant grant,
-      long minimum,
+      Limits.Grant offered,
+      Limits code,
       boolean firm,
-      @Nullable Priority priority,
       Request request) {
-    return hop(
-        kind, new HopName(name, true, false, null), grant, minimum, null, firm, priority, request);
+    Limits limits = limitsOf(kind, name, code);
+    Limits.Grant grant = limits.outbound(offered, Nanos.NONE, Nanos.NONE);
+    boolean tighter = grant.nanos() < offered.nanos() || grant.nanos() < limits.minimum();
+    boolean observedWithin =
+        firm && tighter && offered.nanos() > 0 && modeOf(limits) == Mode.OBSERVE;
+    Inheritance from =
+        observedWithin && offered.nanos() < remaining
+            ? new Inheritance(
+                context,
+                service,
+                settings,
+                parent,
+                deadlineAfter(offered.nanos()),
+                now,
+                offered.nanos())
+            : this;
+    return from.hop(
+        kind,
+        new HopName(name, true, false, null),
+        grant,
+        limits,
+        firm && !observedWithin,
+        limits.priority(),
+        request);
   }
 
   private ActiveHop hop(
       Hop.Kind kind,
       HopName name,
       Limits.Grant grant,
-      long minimum,
-      @Nullable Mode own,
+      Limits limits,
       boolean firm,
-      @Nullable Priority priority,
+      @Nullable Priority own,
       @Nullable Request request) {
-    Mode mode = own != null ? own : mode();
+    Mode mode = modeOf(limits);
+    Priority priority = own != null || parent == null ? own : parent.priorityIfAny();
     return new ActiveHop(
         this,
         kind,
         name,
         grant,
-        minimum,
+        limits.minimum(),
         mode,
         firm || mode == Mode.ENFORCE,
-        priority != null || parent == null ? priority : parent.priorityIfAny(),
+        priority,
         request);
   }
 }

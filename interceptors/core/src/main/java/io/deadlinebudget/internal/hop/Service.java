@@ -2,7 +2,10 @@ package io.deadlinebudget.internal.hop;
 
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Threads;
+import io.deadlinebudget.internal.settings.Layers;
+import io.deadlinebudget.internal.settings.LivePolicy;
 import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.internal.settings.SettingsAudit;
 import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.grpc.Deadline;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,17 +22,17 @@ public final class Service {
   private final DoubleSupplier random;
   private final Events events;
   private final AtomicInteger cohorts = new AtomicInteger();
-  private volatile Settings settings;
+  private final LivePolicy policy;
 
   public Service(
       String name,
-      Settings settings,
+      Layers layers,
       Deadline.Ticker ticker,
       Threads threads,
       DoubleSupplier random,
       Events events) {
     this.name = name;
-    this.settings = settings;
+    this.policy = new LivePolicy(layers, events);
     this.ticker = ticker;
     this.threads = threads;
     this.random = random;
@@ -58,12 +61,15 @@ public final class Service {
 
   /** Returns the settings in force. */
   public Settings settings() {
-    return settings;
+    return policy.settings();
   }
 
-  /** Puts other settings in force for the hops that begin from now on. */
-  public void enact(Settings next) {
-    settings = next;
+  public LivePolicy policy() {
+    return policy;
+  }
+
+  public SettingsAudit audit() {
+    return policy.audit();
   }
 
   /** Reads the clock. Only the difference between two readings means anything. */

@@ -2,7 +2,10 @@ package io.deadlinebudget.internal.settings;
 
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Priority;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,9 +15,34 @@ import org.jspecify.annotations.Nullable;
  * @param minimum zero if there is none
  * @param named whether a policy names the method itself
  * @param priority null if the hop inherits its priority
+ * @param mode null if the hop inherits its mode
  */
 public record Limits(
-    long cap, long defaultTimeout, long minimum, boolean named, @Nullable Priority priority) {
+    long cap,
+    long defaultTimeout,
+    long minimum,
+    boolean named,
+    @Nullable Priority priority,
+    @Nullable Mode mode) {
+  /** Sets nothing. */
+  public static final Limits NONE = of(HopPolicy.defaults(), true, null);
+
+  /** Returns just what {@code policy} sets. */
+  public static Limits of(HopPolicy policy, boolean named, @Nullable Mode mode) {
+    return new Limits(
+        Nanos.orNone(policy.cap()),
+        Nanos.orNone(policy.defaultTimeout()),
+        Nanos.of(policy.minimum().orElse(Duration.ZERO)),
+        named,
+        policy.priority().orElse(null),
+        mode);
+  }
+
+  /** Returns these limits with another cap and default timeout. */
+  public Limits withTimeouts(long cap, long defaultTimeout) {
+    return new Limits(cap, defaultTimeout, minimum, named, priority, mode);
+  }
+
   /** A budget, and the limit that set it. It may be overdue, or {@link Nanos#NONE}. */
   public record Grant(long nanos, Limit limit) {
     /** Returns the tighter of this and another limit. A tie keeps this one. */

@@ -1,49 +1,33 @@
 package io.deadlinebudget.internal.settings;
 
 import io.deadlinebudget.internal.lookup.MethodLookup;
-import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The limits of each method in one direction. All falling through is done once. Immutable. */
+/** The limits of each gRPC method in one direction. All falling through is done once. Immutable. */
 public final class LimitsTable {
-  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
-
   private record Row(Limits unary, Limits streaming) {}
 
   private final MethodLookup<Row> rows;
 
-  /** Resolves the policies, and refuses a minimum that could never be met. */
-  public LimitsTable(MethodLookup<HopPolicy> policies, boolean inbound) {
-    var caps = policies.of(HopPolicy::cap);
-    var timeouts = policies.of(HopPolicy::defaultTimeout);
-    var priorities = policies.of(HopPolicy::priority);
-    var minimums = policies.of(HopPolicy::minimum);
-    Function<String, Row> row =
-        name -> {
-          boolean named = name.contains("/");
-          HopPolicy own = named ? policies.find(name) : HopPolicy.defaults();
-          long cap = Nanos.orNone(caps.find(name));
-          long timeout = Nanos.of(timeouts.find(name).orElse(DEFAULT_TIMEOUT));
-          long minimum = Nanos.of(minimums.find(name).orElse(Duration.ZERO));
-          check(name, minimum, cap, inbound);
-          // Only a policy that names a streaming method puts a time limit on it.
-          return new Row(
-              new Limits(cap, timeout, minimum, named, priorities.find(name).orElse(null)),
-              new Limits(
-                  Nanos.orNone(own.cap()),
-                  Nanos.orNone(own.defaultTimeout()),
-                  minimum,
-                  named,
-                  priorities.find(name).orElse(null)));
-        };
-    Row forAll = row.apply("all methods");
+  LimitsTable(BudgetPolicy policy, Section section) {
+    Map<String, HopPolicy> written = policy.hops(section);
+    Row forAll = row(policy, section, BudgetPolicy.ALL, null);
     Map<String, Row> byName = new HashMap<>();
-    policies.named().keySet().forEach(name -> byName.put(name, row.apply(name)));
+    Stream.concat(written.keySet().stream(), policy.modes().keySet().stream())
+        .filter(name -> !name.equals(BudgetPolicy.ALL))
+        .forEach(
+            name ->
+                byName.put(
+                    name,
+                    row(policy, section, name, name.contains("/") ? written.get(name) : null)));
     rows = new MethodLookup<>(byName, forAll);
   }
 
@@ -53,17 +37,35 @@ public final class LimitsTable {
     return method.getType() == MethodDescriptor.MethodType.UNARY ? row.unary : row.streaming;
   }
 
-  private static void check(String name, long minimum, long cap, boolean inbound) {
-    if (minimum > cap) {
+  private static HopPolicy resolve(BudgetPolicy policy, Section section, String name) {
+    try {
+      return policy.resolve(section, name);
+    } catch (IllegalArgumentException aboveCap) {
       throw new IllegalArgumentException(
-          "the minimum of %s must be at most its cap of %s, but was %s"
-              .formatted(name, Duration.ofNanos(cap), Duration.ofNanos(minimum)));
+          String.valueOf(aboveCap.getMessage())
+              .replace(
+                  "minimum must be at most the cap",
+                  "the minimum of " + name + " must be at most its cap"),
+          aboveCap);
     }
-    // An inbound call has always waited a little by the time that its minimum is checked.
-    if (inbound && minimum == cap) {
+  }
+
+  /** Only a policy that names a streaming method, its {@code own}, puts a time limit on it. */
+  private static Row row(
+      BudgetPolicy policy, Section section, String name, @Nullable HopPolicy own) {
+    Limits set =
+        Limits.of(
+            resolve(policy, section, name), own != null, policy.mode(section, name).orElse(null));
+    if (section == Section.INBOUND && set.minimum() == set.cap()) {
+      // An inbound call has always waited a little by the time that its minimum is checked.
       throw new IllegalArgumentException(
           "the inbound minimum of %s must be less than its cap, but both were %s"
-              .formatted(name, Duration.ofNanos(cap)));
+              .formatted(name, Duration.ofNanos(set.cap())));
     }
+    boolean hasTimeout = policy.source(section, name, "defaultTimeout").isPresent();
+    Limits stream = own == null ? Limits.NONE : Limits.of(own, true, null);
+    return new Row(
+        hasTimeout ? set : set.withTimeouts(set.cap(), Settings.DEFAULT_TIMEOUT.toNanos()),
+        set.withTimeouts(stream.cap(), stream.defaultTimeout()));
   }
 }

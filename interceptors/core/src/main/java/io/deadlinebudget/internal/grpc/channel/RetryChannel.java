@@ -70,6 +70,7 @@ public final class RetryChannel {
             this, version, name, known == null ? Decider.newLatencies() : known.latency());
     if (known != null || routes.size() < MOST_ROUTES) {
       routes.put(name, route);
+      service.audit().called(name, version.config());
     }
     return route;
   }

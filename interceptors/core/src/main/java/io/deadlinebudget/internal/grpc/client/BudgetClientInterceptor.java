@@ -48,8 +48,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
     long explicit = Nanos.until(stubs.getDeadline());
     long configTimeout = config == null ? Nanos.NONE : Nanos.orNone(config.timeout());
     HopName name = HopNames.of(method, limits, service.events().heard() ? next.authority() : null);
-    ActiveHop hop =
-        from.outbound(name, limits, from.settings().modeOf(method), explicit, configTimeout);
+    ActiveHop hop = from.outbound(name, limits, explicit, configTimeout);
 
     CallOptions options = stubs;
     if (hop.enforced() && hop.granted() < explicit) {

@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.grpc.server;
 
+import io.deadlinebudget.internal.hop.Service;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
@@ -13,19 +14,22 @@ import io.grpc.ServerStreamTracer;
 public final class Arrival extends ServerStreamTracer {
   private static final Context.Key<Long> KEY = Context.key("deadline-budget-arrival");
 
+  private static final ServerStreamTracer IDLE = new ServerStreamTracer() {};
+
   private final Deadline.Ticker ticker;
 
   private Arrival(Deadline.Ticker ticker) {
     this.ticker = ticker;
   }
 
-  /** Makes a server note arrivals. */
-  public static void noteOn(ServerBuilder<?> builder, Deadline.Ticker ticker) {
+  /** Makes a server note arrivals whenever a setting or a listener has a use for them. */
+  public static void noteOn(ServerBuilder<?> builder, Service service) {
+    Arrival noting = new Arrival(service.ticker());
     builder.addStreamTracerFactory(
         new ServerStreamTracer.Factory() {
           @Override
           public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-            return new Arrival(ticker);
+            return service.events().heard() || service.settings().limitsInbound() ? noting : IDLE;
           }
         });
   }

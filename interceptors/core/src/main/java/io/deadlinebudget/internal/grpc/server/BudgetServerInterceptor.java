@@ -59,13 +59,8 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
                 : callers.of(call, headers, settings.edge()));
     long arrival = Arrival.of(from.context(), from.now());
     ActiveHop hop =
-        from.inbound(
-            HopNames.of(method, limits, null),
-            limits,
-            settings.modeOf(method),
-            arrival,
-            priority,
-            request);
+        from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);
+
     return InboundListener.start(new InboundCall<>(call, hop, from.context()), headers, next, gate);
   }
 }

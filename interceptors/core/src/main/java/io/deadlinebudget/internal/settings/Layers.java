@@ -1,0 +1,90 @@
+package io.deadlinebudget.internal.settings;
+
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
+import io.deadlinebudget.policy.Mode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a service's policy comes from: its code, the file over that, and on top the modes that were
+ * switched while it runs. Immutable.
+ *
+ * @param codeModes the code's modes by name, kept apart because they can be cleared
+ * @param switched modes by name, or by {@code *} for the service's own
+ */
+public record Layers(
+    BudgetPolicy code, Map<String, Mode> codeModes, BudgetPolicy file, Map<String, Mode> switched) {
+  private static final List<Section> METHOD_SECTIONS = List.of(Section.INBOUND, Section.OUTBOUND);
+
+  public Layers {
+    codeModes = Map.copyOf(codeModes);
+    switched = Map.copyOf(switched);
+    if (file.service().isPresent() && !file.service().equals(code.service())) {
+      throw new IllegalArgumentException(
+          "Bad policy at $.service: expected \"%s\", which is this service's name, but found \"%s\""
+              .formatted(code.service().orElseThrow(), file.service().orElseThrow()));
+    }
+  }
+
+  /** Replaces the file. A switched mode stays, unless this update changes that very mode. */
+  Layers withFile(BudgetPolicy next) {
+    Map<String, Mode> kept = new HashMap<>(switched);
+    kept.keySet().removeIf(name -> !modesIn(next, name).equals(modesIn(file, name)));
+    return new Layers(code, codeModes, next, kept);
+  }
+
+  /** Switches a name's mode or, with null, takes away the one that code gave it. */
+  Layers withMode(String name, @Nullable Mode mode) {
+    Map<String, Mode> inCode = new HashMap<>(codeModes);
+    Map<String, Mode> onTop = new HashMap<>(switched);
+    inCode.remove(name);
+    onTop.compute(name, (unused, was) -> mode);
+    return new Layers(code, inCode, file, onTop);
+  }
+
+  /** Returns all layers as one policy. */
+  BudgetPolicy merged() {
+    BudgetPolicy base = withModes(code, codeModes);
+    // With no file, a contradiction is left to the tables, whose messages speak of code and not of
+    // paths.
+    return withModes(file.equals(BudgetPolicy.empty()) ? base : base.overlaidWith(file), switched);
+  }
+
+  /** Returns the layer from which a hop's setting comes, given its path in the merged policy. */
+  String layerOf(Section section, String name, String setting, String path) {
+    Optional<String> found = Optional.of(path);
+    if (withModes(BudgetPolicy.empty(), switched).source(section, name, setting).equals(found)) {
+      return "setMode";
+    }
+    return file.source(section, name, setting).equals(found) ? "file" : "code";
+  }
+
+  private static List<Optional<Mode>> modesIn(BudgetPolicy policy, String name) {
+    return name.equals(BudgetPolicy.ALL)
+        ? List.of(policy.mode())
+        : METHOD_SECTIONS.stream().map(section -> policy.mode(section, name)).toList();
+  }
+
+  private static BudgetPolicy withModes(BudgetPolicy base, Map<String, Mode> modes) {
+    BudgetPolicy policy = base;
+    for (var mode : modes.entrySet()) {
+      String name = mode.getKey();
+      policy =
+          name.equals(BudgetPolicy.ALL)
+              ? policy.withMode(mode.getValue())
+              : policy.withMode(name, mode.getValue());
+      for (Section section : METHOD_SECTIONS) {
+        // A mode under the name in one section would win over the one that holds for both.
+        if (!name.equals(BudgetPolicy.ALL)
+            && policy.mode(section, name).orElseThrow() != mode.getValue()) {
+          policy = policy.withMode(section, name, mode.getValue());
+        }
+      }
+    }
+    return policy;
+  }
+}

@@ -1,0 +1,71 @@
+package io.deadlinebudget.internal.settings;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.internal.runtime.Events;
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
+import io.deadlinebudget.policy.Mode;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings in force, which can be replaced while the service runs. Any thread may call it.
+ * Reading takes no lock. Changes are made one at a time under the monitor, each whole or not at
+ * all.
+ */
+public final class LivePolicy {
+  private final Events events;
+  private final SettingsAudit audit = new SettingsAudit(this::settings);
+  private volatile Settings settings;
+
+  @GuardedBy("this")
+  private Layers layers;
+
+  public LivePolicy(Layers layers, Events events) {
+    this.events = events;
+    this.layers = layers;
+    this.settings = Settings.of(layers.merged());
+    audit.policyChanged();
+  }
+
+  public Settings settings() {
+    return settings;
+  }
+
+  public SettingsAudit audit() {
+    return audit;
+  }
+
+  /** Replaces the file's layer, or reports and throws the reason why it cannot. */
+  public void update(BudgetPolicy file) {
+    try {
+      change(was -> was.withFile(file));
+    } catch (IllegalArgumentException bad) {
+      reportRefusal(bad);
+      throw bad;
+    }
+  }
+
+  /** Switches the mode of a name, or of {@code *}. Null takes it away. */
+  public void setMode(String name, @Nullable Mode mode) {
+    change(was -> was.withMode(name, mode));
+  }
+
+  /** Says what a name gets, and where each value comes from. */
+  public synchronized String explain(Section section, String name) {
+    return new Explanation(layers, settings, section, name).text(audit.configOf(name));
+  }
+
+  void reportRefusal(Exception cause) {
+    events.tell(listener -> listener.onConfigRefused(cause));
+  }
+
+  private void change(UnaryOperator<Layers> change) {
+    synchronized (this) {
+      Layers next = change.apply(layers);
+      settings = Settings.of(next.merged());
+      layers = next;
+    }
+    audit.policyChanged();
+  }
+}
