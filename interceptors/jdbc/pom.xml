@@ -15,6 +15,7 @@
 
   <properties>
     <module.name>io.deadlinebudget.jdbc</module.name>
+    <spring.version>7.1.0</spring.version>
   </properties>
 
   <dependencies>
@@ -35,6 +36,13 @@
       <artifactId>deadline-budget-virtual-time</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
+    </dependency>
+    <!-- For @GuardedBy, which only the compiler reads. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.50.0</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.h2database</groupId>
@@ -80,8 +88,14 @@
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>
-      <version>7.1.0</version>
+      <version>${spring.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

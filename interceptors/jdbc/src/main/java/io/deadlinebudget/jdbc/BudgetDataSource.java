@@ -11,6 +11,7 @@ import java.sql.SQLTimeoutException;
 import java.util.Objects;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Bounds the pool wait and every statement by the current {@link Budget}.
@@ -24,9 +25,9 @@ import javax.sql.DataSource;
  * timeout escape, however wrapped, answers DEADLINE_EXCEEDED. Its verdict names {@link #POOL_WAIT},
  * {@link #QUERY} or {@link #FETCH}.
  *
- * <p>Commits and rollbacks are never refused or cut. Within a service that only observes, nothing
- * is, nor where there is no deadline and no default timeout. Thread-safe; use each connection on
- * one thread at a time.
+ * <p>Commits and rollbacks are never refused or cut, and no row of a write is withheld. Within a
+ * service that only observes, nothing is cut, nor where there is no deadline and no default
+ * timeout. Thread-safe; use each connection on one thread at a time.
  */
 public final class BudgetDataSource implements DataSource {
   /** The scope name, in verdicts and metrics, of the wait for a connection. */
@@ -40,10 +41,14 @@ public final class BudgetDataSource implements DataSource {
 
   private final DataSource pool;
   private final HopPolicy policy;
+  private final PoolWait poolWait;
+  private final @Nullable StatementNames names;
 
-  private BudgetDataSource(DataSource pool, HopPolicy policy) {
-    this.pool = Objects.requireNonNull(pool, "pool");
-    this.policy = Objects.requireNonNull(policy, "policy");
+  private BudgetDataSource(Builder builder) {
+    this.pool = builder.pool;
+    this.policy = builder.policy;
+    this.poolWait = new PoolWait(pool, policy, builder.borrowInBackground);
+    this.names = builder.maxNames == 0 ? null : new StatementNames(builder.maxNames);
   }
 
   /** Wraps a pool, with no cap and no minimum. Closing the pool is still up to its owner. */
@@ -57,25 +62,73 @@ public final class BudgetDataSource implements DataSource {
    * the mode: such work belongs to no service.
    */
   public static DataSource wrap(DataSource pool, HopPolicy policy) {
-    return new BudgetDataSource(pool, policy);
+    return builder(pool).policy(policy).build();
+  }
+
+  /** Starts to wrap a pool, with more settings than {@link #wrap} takes. */
+  public static Builder builder(DataSource pool) {
+    return new Builder(pool);
+  }
+
+  /** The settings of one wrapper. Not thread-safe. */
+  public static final class Builder {
+    private final DataSource pool;
+    private HopPolicy policy = HopPolicy.defaults();
+    private @Nullable Boolean borrowInBackground;
+    private int maxNames;
+
+    private Builder(DataSource pool) {
+      this.pool = Objects.requireNonNull(pool, "pool");
+    }
+
+    /** Sets the limits, as {@link BudgetDataSource#wrap(DataSource, HopPolicy)} does. */
+    public Builder policy(HopPolicy policy) {
+      this.policy = Objects.requireNonNull(policy, "policy");
+      return this;
+    }
+
+    /**
+     * Says whether a background thread may call the pool's {@code getConnection}, so that the wait
+     * ends with the budget even if the pool ignores interrupts. By default that holds for the
+     * common pools and the drivers' own data sources. Never turn it on for a data source that reads
+     * thread-locals, such as the current tenant or transaction.
+     */
+    public Builder borrowInBackground(boolean inBackground) {
+      this.borrowInBackground = inBackground;
+      return this;
+    }
+
+    /**
+     * Runs each statement in a scope of its own inside {@link #QUERY}, named by its verb and first
+     * table, as in {@code jdbc/select:orders}. Metrics then have series for that name too, and
+     * verdicts carry it. Statements beyond the first {@code maxNames} names are {@code jdbc/other}.
+     */
+    public Builder nameStatements(int maxNames) {
+      if (maxNames < 1) {
+        throw new IllegalArgumentException("maxNames must be at least 1, but was " + maxNames);
+      }
+      this.maxNames = maxNames;
+      return this;
+    }
+
+    /** Returns the wrapper. Closing the pool is still up to its owner. */
+    public DataSource build() {
+      return new BudgetDataSource(this);
+    }
   }
 
   @Override
   public Connection getConnection() throws SQLException {
-    return borrow(pool::getConnection);
+    return borrow(DataSource::getConnection);
   }
 
   @Override
   public Connection getConnection(String username, String password) throws SQLException {
-    return borrow(() -> pool.getConnection(username, password));
+    return borrow(source -> source.getConnection(username, password));
   }
 
-  /** JDBC has no timeout for one wait, but pools give up when the thread is interrupted. */
-  private Connection borrow(Watch.Work<Connection> wait) throws SQLException {
-    try (Watch watch = Watch.open(POOL_WAIT, policy, new Interruption())) {
-      Connection borrowed = watch == null ? wait.run() : watch.run(wait);
-      return new ConnectionProxy(Objects.requireNonNull(borrowed, "connection"), policy).proxy();
-    }
+  private Connection borrow(PoolWait.Borrowing borrowing) throws SQLException {
+    return new ConnectionProxy(poolWait.borrow(borrowing), policy, names).proxy();
   }
 
   @Override

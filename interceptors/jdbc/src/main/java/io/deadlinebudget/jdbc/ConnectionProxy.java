@@ -4,6 +4,7 @@ import io.deadlinebudget.policy.HopPolicy;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Set;
@@ -11,23 +12,33 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A borrowed connection. Its own methods, commit and rollback among them, go straight through.
+ * A borrowed connection. Its own methods, commit and rollback among them, are never refused or cut.
  * Closing it, from any thread, ends its watches before the next borrower can have it.
  */
 final class ConnectionProxy extends JdbcProxy<Connection> {
-  final HopPolicy policy;
+  private final HopPolicy policy;
+  private final @Nullable StatementNames names;
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private @Nullable Driver driver;
 
-  ConnectionProxy(Connection target, HopPolicy policy) {
+  /** The last result that streamed. A connection carries one stream at a time. */
+  private volatile @Nullable Cursor stream;
+
+  ConnectionProxy(Connection target, HopPolicy policy, @Nullable StatementNames names) {
     super(Connection.class, target);
     this.policy = policy;
+    this.names = names;
   }
 
   @Override
   @Nullable Object handle(Method method, Object[] arguments) throws SQLException {
-    if (method.getName().equals("close")) {
-      watches.forEach(this::release);
+    switch (method.getName()) {
+      case "close" -> {
+        close();
+        return null;
+      }
+      case "commit", "rollback", "setAutoCommit" -> discardLateStream();
+      default -> {}
     }
     Object result = forward(method, arguments);
     if (result instanceof Statement statement) {
@@ -37,6 +48,19 @@ final class ConnectionProxy extends JdbcProxy<Connection> {
     return result instanceof DatabaseMetaData metaData
         ? new MetaDataProxy(metaData, this).proxy()
         : result;
+  }
+
+  private void close() throws SQLException {
+    try (target) {
+      try {
+        Cursor open = stream;
+        if (open != null) {
+          open.finish();
+        }
+      } finally {
+        watches.forEach(this::release);
+      }
+    }
   }
 
   /** Not asked before there is a statement, since it would make a lazy connection connect. */
@@ -54,12 +78,37 @@ final class ConnectionProxy extends JdbcProxy<Connection> {
         : null;
   }
 
-  /** Opens a watch that cancels {@code statement}. Returns null outside a budget. */
-  @Nullable Watch watch(String name, Statement statement, HopPolicy limits) throws SQLException {
-    Watch watch = Watch.open(name, limits, new Cancellation(target, statement));
-    if (watch != null) {
-      watches.add(watch);
+  /** Opens the scope of one execution. Returns null outside a budget. */
+  @Nullable SqlScope openQueryScope(@Nullable SqlText sql) {
+    SqlScope scope = SqlScope.open(BudgetDataSource.QUERY, policy);
+    return scope == null || names == null ? scope : scope.nest(names.of(sql));
+  }
+
+  Cancellation cancellation(Statement statement, Effect effect) throws SQLException {
+    return Cancellation.of(driver(), target, statement, effect);
+  }
+
+  Cursor cursor(Statement statement, ResultSet rows, Effect effect, @Nullable Watch cancelledBy)
+      throws SQLException {
+    Cursor cursor = new Cursor(this, statement, rows, effect, cancelledBy);
+    if (cursor.streams()) {
+      stream = cursor;
     }
+    return cursor;
+  }
+
+  /** Clears the way for the end of a transaction. */
+  void discardLateStream() throws SQLException {
+    Cursor open = stream;
+    if (open != null) {
+      open.discardIfLate();
+    }
+  }
+
+  /** Watches {@code scope} until it is {@link #release}d or the connection is closed. */
+  Watch watch(SqlScope scope, Cancellation cancellation) {
+    Watch watch = Watch.of(scope, cancellation);
+    watches.add(watch);
     return watch;
   }
 

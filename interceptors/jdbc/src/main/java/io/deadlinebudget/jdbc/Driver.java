@@ -46,6 +46,11 @@ enum Driver {
     return OTHER;
   }
 
+  /** Returns this driver's own connection from behind a pool's. Not for {@link #OTHER}. */
+  Object unwrap(Connection connection) throws SQLException {
+    return connection.unwrap(VISIBLE_TYPES.get(connection.getClass()).get(this));
+  }
+
   /** Returns whether the server is MySQL or MariaDB. Either driver can talk to either. */
   boolean speaksMysql() {
     return this == MARIADB || this == MYSQL;

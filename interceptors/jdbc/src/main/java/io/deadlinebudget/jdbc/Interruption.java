@@ -1,26 +1,36 @@
 package io.deadlinebudget.jdbc;
 
-/**
- * Ends a pool wait by interrupting the thread that made this object. Afterwards it takes the
- * interrupt back, unless someone else had sent one first.
- */
-final class Interruption implements Watch.Stopper {
-  private final Thread waiter = Thread.currentThread();
-  private final boolean interruptedBefore = waiter.isInterrupted();
-  private volatile boolean sent;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 
-  @Override
-  public void stop() {
-    if (!interruptedBefore && !waiter.isInterrupted()) {
+/**
+ * Ends a pool wait by interrupting the thread that made this object. Afterwards that thread takes
+ * the interrupt back, unless someone else had sent one first. Any thread may {@link #stop}.
+ */
+final class Interruption {
+  private final Thread waiter = Thread.currentThread();
+
+  @GuardedBy("this")
+  private boolean allowed = !waiter.isInterrupted();
+
+  @GuardedBy("this")
+  private boolean sent;
+
+  synchronized void stop() {
+    if (allowed && !waiter.isInterrupted()) {
       sent = true;
       waiter.interrupt();
     }
   }
 
-  @Override
-  public void cleanUp() {
+  /** Lets no further interrupt through. The waiter calls this once. */
+  synchronized void cleanUp() {
+    allowed = false;
     if (sent) {
       Thread.interrupted();
     }
+  }
+
+  synchronized boolean wasSent() {
+    return sent;
   }
 }

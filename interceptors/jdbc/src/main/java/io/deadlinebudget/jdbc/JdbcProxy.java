@@ -1,10 +1,8 @@
 package io.deadlinebudget.jdbc;
 
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.sql.SQLException;
 import java.sql.Wrapper;
 import org.jspecify.annotations.Nullable;
@@ -61,27 +59,19 @@ abstract class JdbcProxy<T extends Wrapper> implements InvocationHandler {
 
   /** Passes a call on to the target. */
   final @Nullable Object forward(Method method, Object[] arguments) throws SQLException {
-    return call(target, method, arguments);
+    return Reflection.call(target, method, arguments);
   }
 
-  /** Calls a public method, and throws what it throws. */
-  static @Nullable Object call(Object receiver, Method method, Object... arguments)
+  /** Passes on a call that closes the rows of {@code cursor}, even if finishing them fails. */
+  final @Nullable Object finishAndForward(@Nullable Cursor cursor, Method close, Object[] arguments)
       throws SQLException {
     try {
-      return method.invoke(receiver, arguments);
-    } catch (InvocationTargetException e) {
-      Throwable thrown = e.getTargetException();
-      if (thrown instanceof SQLException checked) {
-        throw checked;
+      if (cursor != null) {
+        cursor.finish();
       }
-      if (thrown instanceof Error error) {
-        throw error;
-      }
-      throw thrown instanceof RuntimeException unchecked
-          ? unchecked
-          : new UndeclaredThrowableException(thrown);
-    } catch (IllegalAccessException e) {
-      throw new LinkageError(method + " is not public", e);
+    } finally {
+      forward(close, arguments);
     }
+    return null;
   }
 }

@@ -23,7 +23,7 @@ final class MetaDataProxy extends JdbcProxy<DatabaseMetaData> {
       Statement source = rows.getStatement();
       StatementProxy statement =
           source == null ? null : new StatementProxy(Statement.class, source, connection, null);
-      return new ResultSetProxy(rows, statement, false).proxy();
+      return new ResultSetProxy(rows, statement, null).proxy();
     }
     return method.getName().equals("getConnection") ? connection.proxy() : result;
   }

@@ -1,28 +1,21 @@
 package io.deadlinebudget.jdbc;
 
-import io.deadlinebudget.policy.HopPolicy;
-import io.grpc.Context;
 import java.lang.reflect.Method;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Rows, which are watched if they have a fetch size, as moving on may then wait for the database.
- * One watch serves all moves made in one Context, so a row costs no timer and no event. It has no
- * cap, because it also spans the reader's own work. Other threads may only {@link #stopFetching}.
- */
+/** Rows. Moves go through their {@link Cursor}, if they have one. Other threads may only close. */
 final class ResultSetProxy extends JdbcProxy<ResultSet> {
+  final @Nullable Cursor cursor;
   private final @Nullable StatementProxy statement;
-  private boolean mayFetch;
-  private long rowsRead;
-  private volatile @Nullable Watch watch;
-  private @Nullable Context watchedFor;
+  private boolean peeked;
 
-  ResultSetProxy(ResultSet target, @Nullable StatementProxy statement, boolean mayFetch) {
+  ResultSetProxy(ResultSet target, @Nullable StatementProxy statement, @Nullable Cursor cursor) {
     super(ResultSet.class, target);
     this.statement = statement;
-    this.mayFetch = mayFetch;
+    this.cursor = cursor;
   }
 
   @Override
@@ -30,57 +23,53 @@ final class ResultSetProxy extends JdbcProxy<ResultSet> {
     return switch (method.getName()) {
       case "next", "previous", "first", "last", "absolute", "relative", "afterLast", "isLast" ->
           move(method, arguments);
+      case "getObject" ->
+          statement != null && isRefCursor(statement.connection, arguments[0])
+              ? statement.fetchRefCursor(() -> forward(method, arguments))
+              : forward(method, arguments);
       case "getStatement" ->
           forward(method, arguments) == null || statement == null ? null : statement.proxy();
-      case "close" -> {
-        stopFetching();
+      case "setFetchSize" -> {
+        if (cursor != null) {
+          cursor.onFetchSizeChanged();
+        }
         yield forward(method, arguments);
       }
+      case "close" -> finishAndForward(cursor, method, arguments);
       default -> forward(method, arguments);
     };
   }
 
-  private @Nullable Object move(Method method, Object[] arguments) throws SQLException {
-    boolean next = method.getName().equals("next");
-    Watch current = next && isInFirstBatch() ? null : currentWatch();
-    Object moved =
-        current == null
-            ? forward(method, arguments)
-            : current.run(() -> forward(method, arguments));
-    if (next && Boolean.FALSE.equals(moved)) {
-      mayFetch = false;
-      stopFetching();
-    }
-    return moved;
-  }
-
-  /** Those rows came with the statement, so reading them waits for nothing. */
-  private boolean isInFirstBatch() throws SQLException {
-    return mayFetch && watch == null && rowsRead++ < target.getFetchSize();
-  }
-
-  private @Nullable Watch currentWatch() throws SQLException {
-    if (!mayFetch || statement == null) {
-      return null;
-    }
-    Context context = Context.current();
-    if (watch == null || !context.equals(watchedFor)) {
-      stopFetching();
-      if (target.getFetchSize() != 0) {
-        watch =
-            statement.connection.watch(
-                BudgetDataSource.FETCH, statement.target, HopPolicy.defaults());
-        watchedFor = context;
+  /** Looks at the first row, which the reader's first {@code next} then finds in place. */
+  boolean firstRowHasNull() throws SQLException {
+    peeked = target.next();
+    for (int column = peeked ? target.getMetaData().getColumnCount() : 0; column > 0; column--) {
+      if (target.getObject(column) == null) {
+        return true;
       }
     }
-    return watch;
+    return false;
   }
 
-  void stopFetching() {
-    Watch current = watch;
-    if (current != null && statement != null) {
-      watch = null;
-      statement.connection.release(current);
+  private @Nullable Object move(Method method, Object[] arguments) throws SQLException {
+    boolean next = method.getName().equals("next");
+    if (peeked) {
+      peeked = false;
+      if (next) {
+        return true;
+      }
     }
+    return cursor == null
+        ? forward(method, arguments)
+        : cursor.move(next, () -> forward(method, arguments));
+  }
+
+  /** To get such a value, the PostgreSQL driver runs the cursor's whole query. */
+  private boolean isRefCursor(ConnectionProxy connection, Object column) throws SQLException {
+    if (connection.driver() != Driver.POSTGRES) {
+      return false;
+    }
+    int index = column instanceof Integer given ? given : target.findColumn((String) column);
+    return target.getMetaData().getColumnType(index) == Types.REF_CURSOR;
   }
 }

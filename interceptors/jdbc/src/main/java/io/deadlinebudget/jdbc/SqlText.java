@@ -17,6 +17,7 @@ final class SqlText {
 
   private final SqlTokens tokens;
   private Effect effect = Effect.READS;
+  private boolean waitsForLock;
 
   private SqlText(SqlTokens tokens) {
     this.tokens = tokens;
@@ -39,6 +40,15 @@ final class SqlText {
     return effect;
   }
 
+  /** Returns whether it calls MySQL's {@code GET_LOCK}. */
+  boolean waitsForLock() {
+    return waitsForLock;
+  }
+
+  SqlTokens tokens() {
+    return tokens.again();
+  }
+
   /** Reads up to the next semicolon, and returns whether there was one. */
   private boolean readStatement() {
     StringBuilder opening = new StringBuilder();
@@ -46,7 +56,7 @@ final class SqlText {
     String previous = "";
     boolean more;
     while ((more = tokens.next()) && !tokens.isSymbol(';')) {
-      if (tokens.kind() == SqlTokens.Kind.WORD || tokens.kind() == SqlTokens.Kind.QUOTED_NAME) {
+      if (tokens.isName()) {
         String word = tokens.text();
         if (words == 0 ? !SqlWords.QUERY_STARTS.contains(word) : isWrite(previous, word)) {
           effect = effect.and(Effect.WRITES);
@@ -58,6 +68,7 @@ final class SqlText {
       } else {
         if (tokens.isSymbol('(') && mayWrite(previous)) {
           effect = effect.and(Effect.MAY_WRITE);
+          waitsForLock |= previous.equals("get_lock");
         }
         previous = tokens.isSymbol('.') ? "." : "";
       }

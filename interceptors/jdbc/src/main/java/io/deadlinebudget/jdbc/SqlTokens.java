@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /** Splits SQL into tokens in one pass, leaving out comments. For one thread. */
 final class SqlTokens {
-  enum Kind {
+  private enum Kind {
     WORD,
     QUOTED_NAME,
     LITERAL,
@@ -47,8 +47,14 @@ final class SqlTokens {
     return false;
   }
 
-  Kind kind() {
-    return kind;
+  /** Returns the same text's tokens, from the start. */
+  SqlTokens again() {
+    return new SqlTokens(sql, mysql, backslashEscapes);
+  }
+
+  /** Returns whether the token is a keyword, a number or a name, quoted or not. */
+  boolean isName() {
+    return kind == Kind.WORD || kind == Kind.QUOTED_NAME;
   }
 
   boolean isSymbol(char symbol) {

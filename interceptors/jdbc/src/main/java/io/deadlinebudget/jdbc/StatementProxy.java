@@ -1,5 +1,6 @@
 package io.deadlinebudget.jdbc;
 
+import io.deadlinebudget.policy.HopPolicy;
 import java.lang.reflect.Method;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,8 +14,14 @@ import org.jspecify.annotations.Nullable;
 final class StatementProxy extends JdbcProxy<Statement> {
   final ConnectionProxy connection;
   private final @Nullable SqlText prepared;
-  private boolean rowsMayBeCut;
   private boolean batchEndsTransaction;
+
+  /** What the last execution may have done. */
+  private Effect effect = Effect.WRITES;
+
+  /** The watch of the last execution, if it sent a cancel. */
+  private @Nullable Watch cancelledBy;
+
   private volatile @Nullable ResultSetProxy rows;
 
   StatementProxy(
@@ -31,9 +38,18 @@ final class StatementProxy extends JdbcProxy<Statement> {
   @Nullable Object handle(Method method, Object[] arguments) throws SQLException {
     String name = method.getName();
     switch (name) {
-      case "addBatch" -> batchEndsTransaction |= effectOf(arguments) == Effect.ENDS_TRANSACTION;
+      case "close" -> {
+        return finishAndForward(cursor(), method, arguments);
+      }
+      case "addBatch" ->
+          batchEndsTransaction |= effectOf(sqlOf(arguments)) == Effect.ENDS_TRANSACTION;
       case "clearBatch" -> batchEndsTransaction = false;
-      case "close", "getMoreResults" -> stopFetching();
+      case "getMoreResults" -> {
+        if (arguments.length == 0 || !arguments[0].equals(Statement.KEEP_CURRENT_RESULT)) {
+          finishRows();
+        }
+        rows = null;
+      }
       default -> {}
     }
     Object result =
@@ -41,25 +57,49 @@ final class StatementProxy extends JdbcProxy<Statement> {
     if (name.equals("getConnection")) {
       return connection.proxy();
     }
-    return result instanceof ResultSet set && method.getReturnType() == ResultSet.class
-        ? wrap(set, !name.equals("getGeneratedKeys"))
-        : result;
+    if (!(result instanceof ResultSet set) || method.getReturnType() != ResultSet.class) {
+      return result;
+    }
+    // Generated keys are never watched: the write that they belong to has been made.
+    return (name.equals("getGeneratedKeys") ? new ResultSetProxy(set, this, null) : wrap(set))
+        .proxy();
+  }
+
+  /**
+   * Reads a PostgreSQL cursor that a function has returned. The function may have written, so this
+   * is never refused. It is cancelled only in a transaction, which the cancel undoes.
+   */
+  @Nullable Object fetchRefCursor(Work<?> fetch) throws SQLException {
+    Cancellation cancellation = connection.cancellation(target, Effect.MAY_WRITE);
+    SqlScope scope =
+        connection.target.getAutoCommit()
+            ? null
+            : SqlScope.open(BudgetDataSource.FETCH, HopPolicy.defaults());
+    if (scope == null) {
+      return fetch.run();
+    }
+    Watch watch = connection.watch(scope, cancellation);
+    try {
+      return watch.runEvenIfLate(fetch);
+    } finally {
+      connection.release(watch);
+    }
   }
 
   private @Nullable Object execute(Method method, Object[] arguments) throws SQLException {
-    stopFetching();
+    finishRows();
+    rows = null;
+    cancelledBy = null;
+    SqlText sql = sqlOf(arguments);
+    effect = effectOf(sql);
     boolean batch = method.getName().endsWith("Batch");
-    Effect effect = effectOf(arguments);
-    // In autocommit the PostgreSQL driver ignores the fetch size, and reads every row at once.
-    rowsMayBeCut =
-        effect == Effect.READS
-            && !(connection.driver() == Driver.POSTGRES && connection.target.getAutoCommit());
     if (batch ? batchEndsTransaction : effect == Effect.ENDS_TRANSACTION) {
       batchEndsTransaction &= !batch;
+      connection.discardLateStream();
       return forward(method, arguments);
     }
     try {
-      return watched(method, arguments);
+      return watched(sql, () -> forward(method, arguments));
     } catch (SQLException e) {
       if (batch) {
         discardBatch(e);
@@ -68,15 +108,44 @@ final class StatementProxy extends JdbcProxy<Statement> {
     }
   }
 
-  private @Nullable Object watched(Method method, Object[] arguments) throws SQLException {
-    Watch watch = connection.watch(BudgetDataSource.QUERY, target, connection.policy);
-    if (watch == null) {
-      return forward(method, arguments);
+  private @Nullable Object watched(@Nullable SqlText sql, Work<?> execution) throws SQLException {
+    Cancellation cancellation = connection.cancellation(target, effect);
+    SqlScope scope = connection.openQueryScope(sql);
+    if (scope == null) {
+      return execution.run();
     }
+    Watch watch = connection.watch(scope, cancellation);
     try {
-      return watch.run(() -> forward(method, arguments));
+      return watch.run(
+          () -> {
+            Object result = execution.run();
+            if (watch.hasCancelled()) {
+              cancelledBy = watch;
+              rejectCutShort(sql, result);
+            }
+            return result;
+          });
     } finally {
       connection.release(watch);
+    }
+  }
+
+  /**
+   * MySQL can answer a cancelled statement with a row instead of an error: {@code GET_LOCK} gives
+   * NULL, and {@code SLEEP} and {@code BENCHMARK} return early. A lock that was won is reported.
+   */
+  private void rejectCutShort(@Nullable SqlText sql, @Nullable Object result) throws SQLException {
+    if (sql == null || !connection.driver().speaksMysql()) {
+      return;
+    }
+    ResultSet set =
+        result instanceof ResultSet given
+            ? given
+            : Boolean.TRUE.equals(result) ? target.getResultSet() : null;
+    if (set != null
+        && (effect == Effect.READS || (sql.waitsForLock() && wrap(set).firstRowHasNull()))) {
+      set.close();
+      throw new SQLException("The statement was cancelled before its result was complete");
     }
   }
 
@@ -89,30 +158,34 @@ final class StatementProxy extends JdbcProxy<Statement> {
     }
   }
 
-  private Effect effectOf(Object[] arguments) throws SQLException {
-    SqlText text = arguments.length == 0 ? prepared : connection.sqlIn(arguments);
-    return text == null ? Effect.WRITES : text.effect();
+  /** Returns null for a plain statement's batch, which has many texts. */
+  private @Nullable SqlText sqlOf(Object[] arguments) throws SQLException {
+    return arguments.length == 0 ? prepared : connection.sqlIn(arguments);
   }
 
-  /** Generated keys are never watched: the write that they belong to has been made. */
-  @SuppressWarnings("ReferenceEquality")
-  private ResultSet wrap(ResultSet set, boolean watched) {
-    if (!watched) {
-      return new ResultSetProxy(set, this, false).proxy();
-    }
+  private static Effect effectOf(@Nullable SqlText sql) {
+    return sql == null ? Effect.WRITES : sql.effect();
+  }
+
+  /** A pool may wrap the same rows anew each time that it is asked, so the first are kept. */
+  private ResultSetProxy wrap(ResultSet set) throws SQLException {
     ResultSetProxy current = rows;
-    if (current == null || current.target != set) {
-      stopFetching();
-      current = new ResultSetProxy(set, this, rowsMayBeCut);
+    if (current == null) {
+      current = new ResultSetProxy(set, this, connection.cursor(target, set, effect, cancelledBy));
       rows = current;
     }
-    return current.proxy();
+    return current;
   }
 
-  private void stopFetching() {
+  private @Nullable Cursor cursor() {
     ResultSetProxy current = rows;
-    if (current != null) {
-      current.stopFetching();
+    return current == null ? null : current.cursor;
+  }
+
+  private void finishRows() throws SQLException {
+    Cursor cursor = cursor();
+    if (cursor != null) {
+      cursor.finish();
     }
   }
 }

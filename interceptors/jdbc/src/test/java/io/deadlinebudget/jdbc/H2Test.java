@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class H2Test {
-  private static final String ENDLESS = "SELECT SUM(MOD(X, 7)) FROM SYSTEM_RANGE(1, 100000000000)";
+  static final String ENDLESS = "SELECT SUM(MOD(X, 7)) FROM SYSTEM_RANGE(1, 100000000000)";
 
   @RegisterExtension final Requests requests = new Requests();
   private final String url = "jdbc:h2:mem:" + UUID.randomUUID();

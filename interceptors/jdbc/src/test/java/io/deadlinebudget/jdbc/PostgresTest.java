@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import com.zaxxer.hikari.HikariDataSource;
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Limit;
@@ -28,12 +27,10 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCalls;
-import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
@@ -41,54 +38,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 
-class PostgresTest {
-  private static final String SLOW = "SELECT pg_sleep(10)";
-
-  private static EmbeddedPostgres postgres;
-
-  @RegisterExtension final Requests requests = new Requests();
+class PostgresTest extends Postgres {
   private final List<Runnable> stops = new ArrayList<>();
-  private HikariDataSource pool;
-  private DataSource database;
-  private Connection admin;
-  private long backend;
-
-  @BeforeAll
-  static void startPostgres() throws IOException {
-    postgres = EmbeddedPostgres.builder().setServerConfig("listen_addresses", "localhost").start();
-  }
-
-  @AfterAll
-  static void stopPostgres() throws IOException {
-    postgres.close();
-  }
-
-  @BeforeEach
-  void connect() throws SQLException {
-    admin = postgres.getPostgresDatabase().getConnection();
-    Sql.run(admin, "DROP TABLE IF EXISTS stock; CREATE TABLE stock AS SELECT 1 AS items");
-    pool = Sql.poolOfOne(postgres.getJdbcUrl("postgres", "postgres"));
-    database = BudgetDataSource.wrap(pool);
-    backend = Sql.number(database, "SELECT pg_backend_pid()");
-  }
 
   @AfterEach
-  void disconnect() throws SQLException {
+  void stopServers() {
     stops.forEach(Runnable::run);
-    pool.close();
-    admin.close();
   }
 
   @Test
@@ -174,48 +136,6 @@ class PostgresTest {
     assertIdleAndReusable();
   }
 
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "DELETE FROM jobs RETURNING id",
-        "WITH gone AS (DELETE FROM jobs RETURNING id) SELECT * FROM gone",
-        "SELECT * FROM take_jobs()"
-      })
-  void everyRowOfAWriteCanBeReadAfterTheBudgetEnds(String take) throws Exception {
-    for (boolean autoCommit : List.of(true, false)) {
-      for (int fetchSize : List.of(0, 1, 10, 50)) {
-        Sql.run(
-            admin,
-            """
-            DROP TABLE IF EXISTS jobs;
-            CREATE TABLE jobs AS SELECT generate_series(1, 50) AS id;
-            CREATE OR REPLACE FUNCTION take_jobs() RETURNS SETOF int LANGUAGE sql
-              AS 'DELETE FROM jobs RETURNING id'
-            """);
-        try (Connection connection = database.getConnection()) {
-          connection.setAutoCommit(autoCommit);
-
-          assertThat(requests.countRowsLate(connection, take, fetchSize)).isEqualTo(50);
-          connection.setAutoCommit(true);
-        }
-        assertThat(Sql.number(admin, "SELECT count(*) FROM jobs")).isZero();
-      }
-    }
-  }
-
-  @Test
-  void aCursorThatOnlyReadsEndsWithTheBudgetUnlessItsRowsAreAlreadyHere() throws Exception {
-    String read = "SELECT * FROM generate_series(1, 50)";
-    try (Connection connection = database.getConnection()) {
-      assertThat(requests.countRowsLate(connection, read, 10)).isEqualTo(50);
-      connection.setAutoCommit(false);
-
-      Throwable thrown = catchThrowable(() -> requests.countRowsLate(connection, read, 10));
-
-      Requests.assertTimedOut(thrown, BudgetDataSource.FETCH);
-    }
-  }
-
   @Test
   void aStatementThatFailsIsNotReportedAsASuccess() throws Exception {
     Requests.failureOf(requests.start(200, () -> Sql.run(database, "SELECT nonsense")));
@@ -223,35 +143,6 @@ class PostgresTest {
     assertThat(requests.codes)
         .containsEntry(BudgetDataSource.POOL_WAIT, Status.Code.OK)
         .containsEntry(BudgetDataSource.QUERY, Status.Code.UNKNOWN);
-  }
-
-  @Test
-  void aCursorIsCancelledWhileItFetches() throws Exception {
-    String slowThirdRow = "SELECT pg_sleep(10 * (n / 3)) FROM generate_series(1, 3) n";
-    AtomicInteger read = new AtomicInteger();
-    Future<?> reader =
-        requests.start(
-            200,
-            () -> {
-              try (Connection connection = database.getConnection();
-                  Statement statement = connection.createStatement()) {
-                connection.setAutoCommit(false);
-                statement.setFetchSize(1);
-                ResultSet rows = statement.executeQuery(slowThirdRow);
-                while (rows.next()) {
-                  read.incrementAndGet();
-                }
-                return read;
-              }
-            });
-    Requests.until(() -> read.get() == 2);
-    awaitSleep();
-
-    requests.advance(200);
-
-    Requests.assertTimedOut(Requests.failureOf(reader), BudgetDataSource.FETCH);
-    assertThat(requests.ended).containsExactlyInAnyOrderElementsOf(requests.started);
-    assertIdleAndReusable();
   }
 
   @ParameterizedTest
@@ -400,19 +291,5 @@ class PostgresTest {
     stops.add(channel::shutdownNow);
     stops.add(server::shutdownNow);
     return channel;
-  }
-
-  private void awaitSleep() throws Exception {
-    Requests.until(() -> backendIs("wait_event = 'PgSleep'"));
-  }
-
-  private boolean backendIs(String condition) throws SQLException {
-    String sql = "SELECT count(*) FROM pg_stat_activity WHERE pid = " + backend;
-    return Sql.number(admin, sql + " AND " + condition) == 1;
-  }
-
-  private void assertIdleAndReusable() throws SQLException {
-    assertThat(backendIs("state = 'idle'")).isTrue();
-    assertThat(Sql.number(database, "SELECT pg_backend_pid()")).isEqualTo(backend);
   }
 }

@@ -244,6 +244,7 @@ class RacesTest {
         });
 
     assertThat(requests.ended).extracting(Hop::method).containsExactly("jdbc/fetch", "request");
+    assertThat(calls).containsOnlyOnce("getFetchSize");
   }
 
   @Test

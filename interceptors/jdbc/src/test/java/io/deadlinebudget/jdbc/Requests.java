@@ -81,13 +81,10 @@ final class Requests implements AfterEachCallback {
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setFetchSize(fetchSize);
-            ResultSet rows = statement.executeQuery();
+            statement.execute();
+            ResultSet rows = statement.getResultSet();
             advance(200);
-            int count = 0;
-            while (rows.next()) {
-              count++;
-            }
-            return count;
+            return Sql.count(rows);
           }
         });
   }
@@ -104,6 +101,10 @@ final class Requests implements AfterEachCallback {
     Throwable thrown = catchThrowable(() -> work.get(30, SECONDS));
     assertThat(thrown).isInstanceOf(ExecutionException.class);
     return thrown.getCause();
+  }
+
+  static boolean succeeds(Future<?> work) {
+    return catchThrowable(() -> work.get(30, SECONDS)) == null;
   }
 
   static Verdict assertTimedOut(Throwable thrown, String scope) {

@@ -32,6 +32,14 @@ final class Sql {
     }
   }
 
+  static int count(ResultSet rows) throws SQLException {
+    int count = 0;
+    while (rows.next()) {
+      count++;
+    }
+    return count;
+  }
+
   static long number(DataSource database, String sql) throws SQLException {
     try (Connection connection = database.getConnection()) {
       return number(connection, sql);
@@ -39,8 +47,9 @@ final class Sql {
   }
 
   static long number(Connection connection, String sql) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql);
-        ResultSet rows = statement.executeQuery()) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      statement.execute();
+      ResultSet rows = statement.getResultSet();
       rows.next();
       return rows.getLong(1);
     }
