@@ -5,15 +5,14 @@ import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.internal.grpc.ServedMethods;
 import io.deadlinebudget.internal.grpc.admission.AdmissionGate;
-import io.deadlinebudget.internal.grpc.channel.RetryChannel;
 import io.deadlinebudget.internal.grpc.client.BudgetClientInterceptor;
+import io.deadlinebudget.internal.grpc.client.Channels;
 import io.deadlinebudget.internal.grpc.server.Arrival;
 import io.deadlinebudget.internal.grpc.server.BudgetServerInterceptor;
 import io.deadlinebudget.internal.grpc.server.Callers;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
-import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
@@ -45,7 +44,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
@@ -60,7 +58,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>{@code
  * DeadlineBudgets budgets = DeadlineBudgets.builder("orders").build();
  * Server server = budgets.configure(serverBuilder).addService(new Orders()).build();
- * ManagedChannel store = budgets.configure(channelBuilder, ServiceConfig.read(path)).build();
+ * ManagedChannel store = budgets.wrap(channelBuilder, ServiceConfig.read(path)).build();
  * }</pre>
  *
  * <p>Make one for each service. It is thread-safe and needs no closing: its threads are daemons
@@ -70,18 +68,14 @@ public final class DeadlineBudgets {
 
   private final Service service;
 
-  private final RetryBudget retryBudget;
+  private final Channels channels;
   private final ServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
-  private final Map<String, Tokens> sharedTokens;
-  private final boolean external;
 
   private DeadlineBudgets(DeadlineBudgets whole) {
     service = whole.service;
-    retryBudget = whole.retryBudget;
+    channels = whole.channels.external();
     serverInterceptor = whole.serverInterceptor;
-    sharedTokens = whole.sharedTokens;
-    external = true;
     clientInterceptor = new BudgetClientInterceptor(service, null, true);
   }
 
@@ -94,14 +88,12 @@ public final class DeadlineBudgets {
             new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
             new Events(builder.listeners));
-    retryBudget = service.settings().retryBudget();
+    channels = new Channels(service);
 
     serverInterceptor =
         new BudgetServerInterceptor(
             service, AdmissionGate.of(service), new Callers(builder.callerNames));
     clientInterceptor = new BudgetClientInterceptor(service, null, false);
-    external = false;
-    sharedTokens = new ConcurrentHashMap<>();
   }
 
   /**
@@ -139,6 +131,11 @@ public final class DeadlineBudgets {
    * Gives a channel's calls their budgets, and takes over its retries and hedges. The rest of the
    * config goes to the channel, which keeps its transparent retries. Interceptors already on the
    * builder run for each attempt; those added later run once for each call.
+   *
+   * <p>A builder cannot be read, so its {@code disableRetry} and its limits on attempts and buffers
+   * do not reach these retries, and its default service config is replaced if {@code config} has
+   * settings for the channel. Nor can an interceptor see the channel shut down. {@link
+   * #wrap(ManagedChannelBuilder, ServiceConfig)} has none of these limits.
    */
   public <B extends ManagedChannelBuilder<?>> B configure(B channel, ServiceConfig config) {
     return configure(channel, RetrySettings.of(config));
@@ -146,8 +143,32 @@ public final class DeadlineBudgets {
 
   /** Does as {@link #configure(ManagedChannelBuilder, ServiceConfig)}, with further settings. */
   public <B extends ManagedChannelBuilder<?>> B configure(B channel, RetrySettings settings) {
-    channel.intercept(retrying(settings, channel));
-    return channel;
+    return channels.configure(channel, settings);
+  }
+
+  /**
+   * Returns a builder to use in place of {@code channel}. Its calls have budgets, and its retries
+   * and hedges draw on the retry budget. Unlike {@code configure}, it sees the channel shut down,
+   * so a call in a backoff finishes after {@code shutdown()} and ends at once on {@code
+   * shutdownNow()}. It also honours {@code defaultServiceConfig}, {@code disableRetry} and the
+   * limits on attempts and buffers, if they are set on the result.
+   *
+   * <p>Interceptors that are added to the result run once for each call; those already on {@code
+   * channel} run for each attempt. A policy that the name resolver or xDS delivers is carried out
+   * by gRPC, within the retry budget.
+   */
+  public ManagedChannelBuilder<?> wrap(ManagedChannelBuilder<?> channel) {
+    return wrap(channel, ServiceConfig.empty());
+  }
+
+  /** Does as {@link #wrap(ManagedChannelBuilder)}, with {@code config} as the default config. */
+  public ManagedChannelBuilder<?> wrap(ManagedChannelBuilder<?> channel, ServiceConfig config) {
+    return wrap(channel, RetrySettings.of(config));
+  }
+
+  /** Does as {@link #wrap(ManagedChannelBuilder, ServiceConfig)}, with further settings. */
+  public ManagedChannelBuilder<?> wrap(ManagedChannelBuilder<?> channel, RetrySettings settings) {
+    return channels.wrap(channel, settings);
   }
 
   /**
@@ -169,7 +190,7 @@ public final class DeadlineBudgets {
    * same, the interceptor adds no attempts to a call that the channel has retried.
    */
   public ClientInterceptor clientInterceptor(RetrySettings settings) {
-    return retrying(settings, null);
+    return channels.interceptor(settings);
   }
 
   /**
@@ -275,25 +296,6 @@ public final class DeadlineBudgets {
    */
   public void clearMode(String name) {
     service.policy().setMode(checked(name), null);
-  }
-
-  private ClientInterceptor retrying(
-      RetrySettings settings, @Nullable ManagedChannelBuilder<?> channel) {
-    Tokens tokens = tokensFor(settings.budget().orElse(retryBudget));
-    return new BudgetClientInterceptor(
-        service, new RetryChannel(service, settings, tokens, channel), external);
-  }
-
-  private Tokens tokensFor(RetryBudget budget) {
-    Tokens own = new Tokens(budget, service.now());
-    Tokens tokens =
-        budget.sharedName().map(name -> sharedTokens.putIfAbsent(name, own)).orElse(own);
-    if (!tokens.settings().equals(budget)) {
-      throw new IllegalArgumentException(
-          "channels that share the retry budget \"%s\" must set it alike, but got %s and %s"
-              .formatted(budget.sharedName().orElseThrow(), tokens.settings(), budget));
-    }
-    return tokens;
   }
 
   /**

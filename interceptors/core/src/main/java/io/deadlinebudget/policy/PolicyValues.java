@@ -70,9 +70,9 @@ final class PolicyValues {
     return SettingTree.EMPTY
         .with(
             "tokensPerSuccess",
-            unlessDefault(budget, RetryBudget.defaults(), RetryBudget::tokensPerSuccess))
-        .with("capacity", unlessDefault(budget, RetryBudget.defaults(), RetryBudget::capacity))
-        .with("hedgeCost", unlessDefault(budget, RetryBudget.defaults(), RetryBudget::hedgeCost))
+            budget.hasFixedTokensPerSuccess() ? budget.tokensPerSuccess() : null)
+        .with("capacity", budget.hasFixedCapacity() ? budget.capacity() : null)
+        .with("hedgeCost", budget.hasFixedHedgeCost() ? budget.hedgeCost() : null)
         .with("tokensPerSecond", unlessDefault(budget, plain, RetryBudget::tokensPerSecond))
         .with("initialTokens", unlessDefault(budget, plain, RetryBudget::initialTokens))
         .with("retryCost", unlessDefault(budget, plain, RetryBudget::retryCost))

@@ -75,7 +75,7 @@ public final class ReadmeExample {
             .build();
 
     Server server = budgets.configure(serverBuilder).addService(orders).build().start();
-    ManagedChannel store = budgets.configure(channelBuilder, ServiceConfig.read(path)).build();
+    ManagedChannel store = budgets.wrap(channelBuilder, ServiceConfig.read(path)).build();
 
     try {
       var answer = HealthGrpc.newBlockingStub(store).check(HealthCheckRequest.getDefaultInstance());

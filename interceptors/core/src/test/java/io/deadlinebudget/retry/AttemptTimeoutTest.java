@@ -21,7 +21,7 @@ class AttemptTimeoutTest extends VirtualRetries {
   }
 
   @Test
-  void aHungAttemptIsCancelledAndRetriedForThreeTokens() {
+  void aHungAttemptIsCancelledAndRetriedAtTheCostOfAHedge() {
     settings.retryBudget(RetryBudget.defaults().withTokensPerSecond(0).withTokensPerSuccess(0));
     Reply reply = Reply.get(channel(timingOut(3)), rig.within(1000));
 
@@ -30,7 +30,7 @@ class AttemptTimeoutTest extends VirtualRetries {
 
     assertThat(reply.messages).containsExactly("answer 2");
     assertThat(store.call(1).isCancelled()).isTrue();
-    assertThat(tokens()).isEqualTo(7);
+    assertThat(tokens()).isEqualTo(10 - 1.5);
     assertThat(rig.heard.attempts)
         .extracting(Attempt::code)
         .containsExactly(Code.DEADLINE_EXCEEDED, Code.OK);

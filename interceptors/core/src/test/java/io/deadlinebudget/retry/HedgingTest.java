@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.Attempt;
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.RetryDecision.Reason;
+import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.Channel;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import org.junit.jupiter.api.Test;
@@ -37,7 +40,7 @@ class HedgingTest extends VirtualRetries {
     assertThat(reply.messages).containsExactly("answer 2");
     assertThat(store.calls).extracting(c -> c.received).containsExactly(1000L, 950L, 900L);
     assertThat(store.calls).extracting(c -> c.isCancelled()).containsExactly(true, false, true);
-    assertThat(tokens()).isEqualTo(10 - 6 + 0.3);
+    assertThat(tokens()).isEqualTo(10 - 2 * 1.5);
     assertNothingIsLeft();
   }
 
@@ -130,7 +133,7 @@ class HedgingTest extends VirtualRetries {
 
   @Test
   void withAnEmptyBudgetTheFirstAttemptsFailureComesAtOnce() {
-    tokensAtFirst(2);
+    tokensAtFirst(0.9);
     Reply reply = hedged(3, 1000);
 
     store.call(1).fail(DB_DOWN);
@@ -149,6 +152,37 @@ class HedgingTest extends VirtualRetries {
 
     assertThat(store.calls).hasSize(1);
     assertThat(rig.heard.reasons()).containsExactly(Reason.CANNOT_FINISH);
+  }
+
+  @Test
+  void aHedgeAfterAFailureCostsWhatARetryDoesUnlessItsCostIsSet() {
+    tokensAtFirst(10);
+    store.script = call -> call.fail(DB_DOWN);
+    hedged(2, 1000);
+    rig.advance(0);
+    assertThat(tokens()).isEqualTo(9);
+
+    rig.heard.gauges.clear();
+    settings.retryBudget(RetryBudget.defaults().withHedgeCost(1.5));
+    hedged(2, 1000);
+    rig.advance(0);
+    assertThat(tokens()).isEqualTo(8.5);
+  }
+
+  @Test
+  void aReplicaThatNeedsMoreThanTheWholeDeadlineDoesNotStopTheHedges() {
+    Reply reply = hedged(3, 500);
+    rig.advance(50);
+    Metadata trailers = new Metadata();
+    Verdict.of("store", "shop.Store/Get", Limit.MINIMUM, ofMillis(450))
+        .withNeeded(ofMillis(600))
+        .withStage(Verdict.Stage.NOT_STARTED)
+        .writeTo(trailers);
+    store.call(2).call.close(Status.DEADLINE_EXCEEDED, trailers);
+    rig.advance(0);
+    store.call(3).succeed();
+
+    assertThat(reply.messages).containsExactly("answer 3");
   }
 
   @Test

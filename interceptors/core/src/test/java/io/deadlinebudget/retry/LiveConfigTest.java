@@ -10,17 +10,8 @@ import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
-import io.grpc.EquivalentAddressGroup;
 import io.grpc.ManagedChannel;
-import io.grpc.NameResolver;
-import io.grpc.NameResolverProvider;
-import io.grpc.NameResolverRegistry;
-import io.grpc.Server;
 import io.grpc.inprocess.InProcessChannelBuilder;
-import io.grpc.inprocess.InProcessSocketAddress;
-import java.net.SocketAddress;
-import java.net.URI;
-import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
@@ -82,11 +73,9 @@ class LiveConfigTest extends VirtualRetries {
   @ParameterizedTest(name = "through onResult2: {0}")
   @ValueSource(booleans = {false, true})
   void theResolversConfigIsFollowedAndABadOneLeavesTheLastInForce(boolean onResult2) {
-    // Resolvers can call onResult2 from the release that brought StatusOr.
-    assumeTrue(!onResult2 || NameResolver.class.getResource("StatusOr.class") != null);
-    PushingResolver resolver = new PushingResolver(rig.virtualServer(store.service()), onResult2);
-    NameResolverRegistry.getDefaultRegistry().register(resolver);
-    rig.afterwards(() -> NameResolverRegistry.getDefaultRegistry().deregister(resolver));
+    assumeTrue(!onResult2 || PushingResolver.HAS_ON_RESULT_2);
+    PushingResolver resolver = new PushingResolver(rig, rig.virtualServer(store.service()));
+    resolver.usesOnResult2 = onResult2;
     RetrySettings retries = RetrySettings.of(Configs.retrying(2, 10)).followingResolver("pushed");
     ManagedChannel channel =
         rig.open(
@@ -107,74 +96,5 @@ class LiveConfigTest extends VirtualRetries {
 
     resolver.push(null);
     assertThat(attemptsOfACall(channel)).isEqualTo(2);
-  }
-
-  /** Resolves to one server, with whatever config the test pushes. */
-  private static final class PushingResolver extends NameResolverProvider {
-    private final SocketAddress address;
-    private final boolean onResult2;
-    private NameResolver.Args args;
-    private NameResolver.Listener2 listener;
-
-    PushingResolver(Server server, boolean onResult2) {
-      this.onResult2 = onResult2;
-      address = server.getListenSockets().get(0);
-    }
-
-    @SuppressWarnings("deprecation") // Its replacement is newer than the oldest supported gRPC.
-    void push(String json) {
-      NameResolver.ResolutionResult result =
-          NameResolver.ResolutionResult.newBuilder()
-              .setAddresses(List.of(new EquivalentAddressGroup(address)))
-              .setServiceConfig(
-                  json == null
-                      ? null
-                      : args.getServiceConfigParser().parseServiceConfig(Configs.stock(json)))
-              .build();
-      if (onResult2) {
-        args.getSynchronizationContext().execute(() -> listener.onResult2(result));
-      } else {
-        listener.onResult(result);
-      }
-    }
-
-    @Override
-    public NameResolver newNameResolver(URI target, NameResolver.Args given) {
-      args = given;
-      return new NameResolver() {
-        @Override
-        public void start(Listener2 channel) {
-          listener = channel;
-        }
-
-        @Override
-        public String getServiceAuthority() {
-          return "store";
-        }
-
-        @Override
-        public void shutdown() {}
-      };
-    }
-
-    @Override
-    public Collection<Class<? extends SocketAddress>> getProducedSocketAddressTypes() {
-      return List.of(InProcessSocketAddress.class);
-    }
-
-    @Override
-    public String getDefaultScheme() {
-      return "pushed";
-    }
-
-    @Override
-    protected boolean isAvailable() {
-      return true;
-    }
-
-    @Override
-    protected int priority() {
-      return 0;
-    }
   }
 }

@@ -90,35 +90,40 @@ class RetryTest extends VirtualRetries {
   }
 
   @Test
-  void aRetryMustLeaveTheTypicalLatencyUntilThatEstimateExpires() {
-    Channel channel = channel(Configs.retrying(2, 10));
-    for (int call = 1; call <= 3; call++) {
-      Reply.get(channel, rig.within(1000));
-      rig.advance(200);
-      store.call(call).succeed();
-    }
-    store.script = call -> call.fail(DB_DOWN);
+  void aRetryMustLeaveTheQuickestRecentLatencyUntilThatEstimateExpires() {
+    Channel channel = afterSuccessesOf(200, 200, 200);
 
-    Reply.get(channel, rig.within(150));
+    Reply.get(channel, rig.within(250));
     rig.advance(10_000);
-    Reply.get(channel, rig.within(150));
+    Reply.get(channel, rig.within(250));
 
     assertThat(rig.heard.reasons()).containsExactly(Reason.CANNOT_FINISH, Reason.ALLOWED);
   }
 
   @Test
-  void oneSlowSuccessRefusesNoRetry() {
-    Channel channel = channel(Configs.retrying(2, 10));
-    for (long latency : new long[] {900, 5, 5}) {
+  void slowSuccessesRefuseNoRetryIfOneWasQuick() {
+    Reply.get(afterSuccessesOf(5, 200, 200, 200, 200), rig.within(250));
+
+    assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+  }
+
+  @Test
+  void aCallThatNeverHadTheTimeThatOthersTookIsNotHeldToIt() {
+    Reply.get(afterSuccessesOf(200, 200, 200), rig.within(150));
+
+    assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+  }
+
+  /** Returns a channel with a backoff of 100 ms, whose store fails from now on. */
+  private Channel afterSuccessesOf(long... latencies) {
+    Channel channel = channel(Configs.retrying(2, 100));
+    for (long latency : latencies) {
       Reply.get(channel, rig.within(1000));
       rig.advance(latency);
       store.call(store.calls.size()).succeed();
     }
     store.script = call -> call.fail(DB_DOWN);
-
-    Reply.get(channel, rig.within(50));
-
-    assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+    return channel;
   }
 
   @Test

@@ -1,14 +1,9 @@
 package io.deadlinebudget.internal.retry;
 
 import io.deadlinebudget.event.Limit;
-import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.RetryDecision.Reason;
-import io.deadlinebudget.event.Verdict;
-import io.deadlinebudget.internal.runtime.Nanos;
-import io.deadlinebudget.internal.stats.Latencies;
+import io.deadlinebudget.internal.retry.Decision.Next;
 import io.deadlinebudget.internal.wire.RetryHeaders;
-import io.grpc.Status;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -16,100 +11,64 @@ import org.jspecify.annotations.Nullable;
  * Decides whether one call gets another attempt. It is handed the time and the randomness, and
  * knows nothing of calls. Not thread-safe: its call's lock guards it.
  *
- * <p>A retry is paid for when its backoff begins, and a hedge when it goes out. A call that is only
- * observed goes on as grpc-java's own retry would, while the reason says what the library would do.
+ * <p>The retry budget is checked at a failure, and paid when the next attempt goes out. Paying at
+ * the failure would tie tokens up for whole backoffs, and a short outage would use them all. A call
+ * that is only observed goes on as grpc-java's own retry would, while the reason says what the
+ * library would do.
  */
 public final class Decider {
   /**
-   * How an attempt failed.
-   *
-   * @param pushback as {@link RetryHeaders#pushback} reads it
-   * @param verdict the one in its trailers, if any
-   * @param timedOut whether this call's per-attempt timeout ended it
-   */
-  public record Failure(
-      Status.Code code,
-      long pushback,
-      @Nullable Verdict verdict,
-      boolean timedOut,
-      boolean shutdown) {
-    boolean hit(Limit limit) {
-      return verdict != null && verdict.limit() == limit;
-    }
-
-    boolean neverStarted() {
-      return verdict != null && verdict.stage() == Verdict.Stage.NOT_STARTED;
-    }
-  }
-
-  /**
    * The state of the call.
    *
-   * @param remaining the time until its deadline
+   * @param othersOut whether any of its attempts is still out
    * @param retriedElsewhere whether another hop or the channel has retried the request
+   * @param remaining the time until its deadline
+   * @param quickest the method's quickest recent success, or zero
    */
   public record Situation(
-      int attempts, boolean committed, boolean retriedElsewhere, long remaining, long now) {}
+      int attempts,
+      boolean committed,
+      boolean othersOut,
+      boolean retriedElsewhere,
+      long remaining,
+      long quickest,
+      long now) {}
 
-  /** What the call does next. */
-  public enum Next {
-    /** Sends another attempt after the delay. */
-    ATTEMPT,
-    /** Sends none, but waits for any that are still out. */
-    WAIT,
-    /** Ends with this failure. */
-    END
-  }
-
-  public record Decision(Reason reason, Next next, long delayNanos, int attempt, boolean hedge)
-      implements RetryDecision {
-    @Override
-    public Duration delay() {
-      return Duration.ofNanos(delayNanos);
-    }
-  }
+  /** About how long gRPC waits before it tries a failed connection again. */
+  private static final long FIRST_RECONNECT = TimeUnit.SECONDS.toNanos(1);
 
   private final Rules rules;
   private final Tokens tokens;
   private final @Nullable Throttle throttle;
-  private final Latencies latency;
+  private final long granted;
   private final long minimum;
   private final boolean enforced;
+
   private int backoffs;
   private boolean toldToStop;
+  private boolean overdrew;
+  private boolean shortOfTime;
   private boolean gaveUp;
-  private boolean shortDeadline;
 
+  /** Why the next attempt goes out. Unless a failure comes first, it is a timed hedge. */
+  private Charge charge = Charge.DUPLICATE;
+
+  private boolean paid;
+
+  /** Decides for a call that was {@code granted} so long, and is useless with under the minimum. */
   public Decider(
       Rules rules,
       Tokens tokens,
       @Nullable Throttle throttle,
-      Latencies latency,
+      long granted,
       long minimum,
       boolean enforced) {
     this.rules = rules;
     this.tokens = tokens;
     this.throttle = throttle;
-    this.latency = latency;
+    this.granted = granted;
     this.minimum = minimum;
     this.enforced = enforced;
-  }
-
-  /**
-   * Returns a new record of one method's latency. One slow success is no reason to refuse a retry.
-   */
-  public static Latencies newLatencies() {
-    return new Latencies(16, 3, TimeUnit.SECONDS.toNanos(10));
-  }
-
-  /** Learns how long a successful unary attempt took. */
-  public void succeeded(long took, long now) {
-    latency.record(took, now);
-  }
-
-  /** Returns the limit on one attempt, which a call that is only observed does not have. */
-  public long attemptTimeout() {
-    return enforced ? rules.attemptTimeout() : Nanos.NONE;
   }
 
   /** Returns whether the last failure stands because attempts or their allowance ran out. */
@@ -117,60 +76,75 @@ public final class Decider {
     return gaveUp;
   }
 
+  /** Returns the charge of the attempt on which {@link #whenDue} decides next. */
+  public Charge charge() {
+    return charge;
+  }
+
   public Decision afterFailure(Failure failure, Situation call, double random) {
     gaveUp = false;
-    boolean listed = failure.timedOut || rules.codes().contains(failure.code);
-    if (call.remaining <= 0 || call.committed || failure.shutdown) {
-      Reason reason =
-          call.remaining <= 0
-              ? Reason.CANNOT_FINISH
-              : failure.shutdown
-                  ? Reason.CHANNEL_SHUTDOWN
-                  : listed ? Reason.COMMITTED : Reason.NOT_RETRYABLE;
-      return decision(reason, failure.shutdown && !call.committed ? Next.WAIT : Next.END, 0, call);
+    boolean listed =
+        failure.kind() == Failure.Kind.TIMED_OUT || rules.codes().contains(failure.code());
+    if (call.remaining <= 0) {
+      return decision(Reason.CANNOT_FINISH, Next.END, 0, call);
     }
-    toldToStop |= failure.pushback == RetryHeaders.STOP;
-    shortDeadline = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
-    boolean counts =
-        (listed || failure.pushback == RetryHeaders.STOP) && !(enforced && shortDeadline);
+    if (failure.kind() == Failure.Kind.SHUTDOWN) {
+      return decision(Reason.CHANNEL_SHUTDOWN, Next.WAIT, 0, call);
+    }
+    if (call.committed) {
+      return decision(listed ? Reason.COMMITTED : Reason.NOT_RETRYABLE, Next.END, 0, call);
+    }
+
+    boolean stop = failure.pushback() == RetryHeaders.STOP;
+    toldToStop |= stop;
+    shortOfTime = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
+    boolean counts = (listed || stop) && !(enforced && shortOfTime);
     boolean open = throttle == null || (counts ? throttle.onFailure() : throttle.isOpen());
-    long delay = delayAfter(failure, random);
+    long delay = delayAfter(failure, call, random);
+    // One replica's refusal says nothing of the others, whatever its code.
+    boolean othersMayAnswer = listed || (rules.hedges() && failure.refused());
 
     Reason reason;
-    if (!listed) {
+    if (!othersMayAnswer) {
       reason = Reason.NOT_RETRYABLE;
-    } else if (failure.hit(Limit.MINIMUM)) {
+    } else if (failure.hit(Limit.MINIMUM) && (!rules.hedges() || cameTooLate(failure, call))) {
       reason = Reason.CANNOT_FINISH;
     } else {
-      boolean workedTwice = rules.hedges() || failure.code == Status.Code.DEADLINE_EXCEEDED;
-      reason = check(call, delay, open, workedTwice, !rules.hedges());
+      reason = checkRules(call, delay, open);
+    }
+    if (reason == Reason.ALLOWED && !canAfford(failure, call.now)) {
+      reason = Reason.RETRY_BUDGET;
     }
     if (!enforced) {
       return asNative(reason, listed, open || !counts, failure, delay, call);
     }
-    gaveUp = !shortDeadline && ranOut(reason);
-    // That a server would not start a late hedge says nothing of the attempts that it has started.
-    boolean othersMayWin = listed || failure.neverStarted();
-    Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : othersMayWin ? Next.WAIT : Next.END;
+    noteRefusal(reason);
+    Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : othersMayAnswer ? Next.WAIT : Next.END;
     return decision(reason, next, delay, call);
   }
 
-  /** Decides on the attempt whose backoff or hedging delay is over. */
+  /** Decides on the attempt whose backoff or hedging delay is over, and pays for it. */
   public Decision whenDue(Situation call) {
-    if (!rules.hedges()) {
-      // The timer may have been late.
-      boolean fits = fits(call, 0) || !enforced;
-      return decision(
-          fits ? Reason.ALLOWED : Reason.CANNOT_FINISH, fits ? Next.ATTEMPT : Next.WAIT, 0, call);
-    }
     boolean open = throttle == null || throttle.isOpen();
-    Reason reason = check(call, 0, open, true, true);
-    gaveUp = enforced && !shortDeadline && ranOut(reason);
-    boolean goes = enforced ? reason == Reason.ALLOWED : open && mayFollow(call);
+    Reason reason;
+    if (rules.hedges()) {
+      reason = checkRules(call, 0, open);
+    } else {
+      // The rules were checked at the failure, but the timer may have been late.
+      reason = fits(call, 0) || !enforced ? Reason.ALLOWED : Reason.CANNOT_FINISH;
+    }
+    if (reason == Reason.ALLOWED && !paid && !tokens.tryPay(charge, call.now)) {
+      reason = Reason.RETRY_BUDGET;
+    }
+    charge = Charge.DUPLICATE;
+    paid = false;
+    noteRefusal(reason);
+    boolean goesNatively = !rules.hedges() || (open && mayFollow(call));
+    boolean goes = enforced ? reason == Reason.ALLOWED : goesNatively;
     return decision(reason, goes ? Next.ATTEMPT : Next.WAIT, 0, call);
   }
 
-  private Reason check(Situation call, long delay, boolean open, boolean workedTwice, boolean pay) {
+  private Reason checkRules(Situation call, long delay, boolean throttleIsOpen) {
     if (!mayFollow(call)) {
       return toldToStop ? Reason.PUSHBACK : Reason.ATTEMPTS_EXHAUSTED;
     }
@@ -180,33 +154,57 @@ public final class Decider {
     if (call.retriedElsewhere) {
       return Reason.ALREADY_RETRIED;
     }
-    if (!open) {
-      return Reason.THROTTLED;
-    }
-    double cost = workedTwice ? tokens.settings().hedgeCost() : tokens.settings().retryCost();
-    boolean paid = pay ? tokens.trySpend(cost, call.now) : tokens.canSpend(cost, call.now);
-    return paid ? Reason.ALLOWED : Reason.RETRY_BUDGET;
+    return throttleIsOpen ? Reason.ALLOWED : Reason.THROTTLED;
   }
 
-  private static boolean ranOut(Reason reason) {
-    return reason == Reason.ATTEMPTS_EXHAUSTED
-        || reason == Reason.RETRY_BUDGET
-        || reason == Reason.THROTTLED;
+  private boolean canAfford(Failure failure, long now) {
+    charge = failure.nextCharge(rules.hedges());
+    // An attempt that never left loaded nobody, so what was paid for it covers the next.
+    paid |= failure.kind() == Failure.Kind.NEVER_SENT;
+    // A lost connection fails all its calls at once, which no balance could cover. Paying now, and
+    // not after the backoff, keeps the calls that start meanwhile from counting as funded too.
+    if (!paid && failure.kind() == Failure.Kind.CUT && failure.funded() && !overdrew) {
+      tokens.overdraw(charge, now);
+      overdrew = true;
+      paid = true;
+    }
+    return paid || tokens.canPay(charge, now);
+  }
+
+  private void noteRefusal(Reason reason) {
+    gaveUp =
+        enforced
+            && !shortOfTime
+            && (reason == Reason.ATTEMPTS_EXHAUSTED
+                || reason == Reason.RETRY_BUDGET
+                || reason == Reason.THROTTLED);
   }
 
   private boolean mayFollow(Situation call) {
     return !toldToStop && call.attempts < rules.maxAttempts();
   }
 
-  private boolean fits(Situation call, long delay) {
-    long left = call.remaining - delay;
-    return left > 0 && left >= Math.max(minimum, latency.quantile(0.5, call.now));
+  /** Returns whether a hedge was refused only for starting late, as the next would be too. */
+  private boolean cameTooLate(Failure failure, Situation call) {
+    return call.othersOut && failure.needed() <= granted;
   }
 
-  private long delayAfter(Failure failure, double random) {
-    if (failure.pushback >= 0) {
+  private boolean fits(Situation call, long delay) {
+    // A call that never had the time that others took is a quicker kind of call than they are.
+    long needed = Math.max(minimum, call.quickest <= granted ? call.quickest : 0);
+    long left = call.remaining - delay;
+    return left > 0 && left >= needed;
+  }
+
+  private long delayAfter(Failure failure, Situation call, double random) {
+    if (failure.pushback() >= 0) {
       backoffs = 0;
-      return failure.pushback;
+      return failure.pushback();
+    }
+    if (rules.hedges()) {
+      // While there is no connection, hedges that went at once would all fail in the same instant.
+      long pause = Math.min(rules.hedgingDelay(), FIRST_RECONNECT);
+      return failure.kind() == Failure.Kind.NEVER_SENT && fits(call, pause) ? pause : 0;
     }
     return rules.backoff(backoffs++, random);
   }
@@ -214,9 +212,15 @@ public final class Decider {
   /** Native retry lets a pushback revive a fatal code, and native hedging does not wait for one. */
   private Decision asNative(
       Reason reason, boolean listed, boolean open, Failure failure, long delay, Situation call) {
-    boolean retryable = listed || (!rules.hedges() && failure.pushback >= 0);
+    if (reason != Reason.ALLOWED && !rules.hedges()) {
+      // The library would not have sent this retry, so it neither pays nor earns.
+      charge = Charge.DUPLICATE;
+      paid = true;
+    }
+    boolean retryable = listed || (!rules.hedges() && failure.pushback() >= 0);
     Next next = !retryable || !open ? Next.END : mayFollow(call) ? Next.ATTEMPT : Next.WAIT;
-    return decision(reason, next, rules.hedges() ? 0 : Math.min(delay, call.remaining), call);
+    long wait = rules.hedges() && failure.pushback() >= 0 ? 0 : Math.min(delay, call.remaining);
+    return decision(reason, next, wait, call);
   }
 
   private Decision decision(Reason reason, Next next, long delay, Situation call) {

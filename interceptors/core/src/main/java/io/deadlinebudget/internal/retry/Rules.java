@@ -6,7 +6,6 @@ import io.deadlinebudget.config.RetryPolicy;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.grpc.Status;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A retry policy or a hedging policy, in the terms that both share.
@@ -24,18 +23,25 @@ public record Rules(
     long maxBackoff,
     double multiplier) {
 
-  /** Returns null if the method has neither policy. */
-  public static @Nullable Rules of(MethodConfig config) {
+  /** The rules of a method that has neither policy. */
+  public static final Rules ONE_ATTEMPT = new Rules(1, Set.of(), Nanos.NONE, Nanos.NONE, 0, 0, 1);
+
+  /** As in gRFC A6, a backoff is up to this share longer or shorter than the policy's. */
+  private static final double JITTER = 0.2;
+
+  /** Returns a method's rules under the channel's ceilings on attempts. */
+  public static Rules of(MethodConfig config, int retryCeiling, int hedgeCeiling) {
     return config
         .retryPolicy()
-        .map(Rules::retrying)
-        .or(() -> config.hedgingPolicy().map(Rules::hedging))
-        .orElse(null);
+        .map(policy -> retrying(policy, retryCeiling))
+        .or(() -> config.hedgingPolicy().map(policy -> hedging(policy, hedgeCeiling)))
+        .filter(Rules::repeats)
+        .orElse(ONE_ATTEMPT);
   }
 
-  private static Rules retrying(RetryPolicy policy) {
+  private static Rules retrying(RetryPolicy policy, int ceiling) {
     return new Rules(
-        policy.maxAttempts(),
+        Math.min(policy.maxAttempts(), ceiling),
         policy.retryableCodes(),
         Nanos.NONE,
         Nanos.orNone(policy.perAttemptTimeout()),
@@ -44,9 +50,15 @@ public record Rules(
         policy.backoffMultiplier());
   }
 
-  private static Rules hedging(HedgingPolicy policy) {
+  private static Rules hedging(HedgingPolicy policy, int ceiling) {
+    int attempts = Math.min(policy.maxAttempts(), ceiling);
     long delay = Nanos.of(policy.hedgingDelay());
-    return new Rules(policy.maxAttempts(), policy.nonFatalCodes(), delay, Nanos.NONE, 0, 0, 1);
+    return new Rules(attempts, policy.nonFatalCodes(), delay, Nanos.NONE, 0, 0, 1);
+  }
+
+  /** Returns whether a call may have more than one attempt. */
+  public boolean repeats() {
+    return maxAttempts > 1;
   }
 
   public boolean hedges() {
@@ -54,8 +66,8 @@ public record Rules(
   }
 
   /** Returns the wait after so many earlier backoffs, for a {@code random} in [0, 1). */
-  public long backoff(int earlier, double random) {
+  long backoff(int earlier, double random) {
     double plain = Math.min(initialBackoff * Math.pow(multiplier, earlier), (double) maxBackoff);
-    return (long) (plain * (0.8 + 0.4 * random));
+    return (long) (plain * (1 - JITTER + 2 * JITTER * random));
   }
 }

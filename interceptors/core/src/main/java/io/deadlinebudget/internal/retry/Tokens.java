@@ -2,26 +2,54 @@ package io.deadlinebudget.internal.retry;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.policy.RetryBudget;
+import io.grpc.Status;
 
 /**
- * The balance of a retry budget, in millionths of a token. It is handed the time. The monitor
- * guards changes; a success that finds it full, as on a healthy channel, takes no lock.
+ * The balance of a retry budget, in millionths of a token. It is handed the time. Any thread may
+ * use it.
  */
 public final class Tokens {
-  private static final double UNITS = 1e6;
+  private static final double UNITS_PER_TOKEN = 1e6;
+  private static final double NANOS_PER_SECOND = 1e9;
 
-  private final RetryBudget settings;
-  private final long capacity;
+  /** A busy channel has more calls to save in a short outage, so it may hold more tokens. */
+  private static final double CAPACITY_PER_RECENT_SUCCESS = 0.3;
+
+  /**
+   * A new channel starts with few tokens. If half of its attempts fail, a run of bad luck can empty
+   * it, and it then loses ten calls for each token that it lacks. So once a retry has saved a call,
+   * retries may borrow as much as its highest balance has been short of this.
+   */
+  private static final double SETTLED_BALANCE = 50;
+
+  /** Written under the monitor. */
+  private volatile RetryBudget settings;
+
+  /** Negative after an overdraft. Written under the monitor. */
   private volatile long balance;
 
   @GuardedBy("this")
-  private long earnedUntil;
+  private long highestBalance;
+
+  @GuardedBy("this")
+  private boolean savedACall;
+
+  /** The count of successes, in which each fades by a factor of e in a second. */
+  @GuardedBy("this")
+  private double recentSuccesses;
+
+  /** What time has earned beyond whole units. */
+  @GuardedBy("this")
+  private double fraction;
+
+  @GuardedBy("this")
+  private long updatedAt;
 
   public Tokens(RetryBudget settings, long now) {
     this.settings = settings;
-    this.capacity = units(settings.capacity());
     this.balance = units(settings.initialTokens());
-    this.earnedUntil = now;
+    this.highestBalance = balance;
+    this.updatedAt = now;
   }
 
   /** Returns the settings that the balance follows. */
@@ -29,43 +57,113 @@ public final class Tokens {
     return settings;
   }
 
-  public void earnSuccess() {
-    if (balance < capacity) {
-      synchronized (this) {
-        balance = Math.min(capacity, balance + units(settings.tokensPerSuccess()));
-      }
+  /** Goes on under other settings, with as much of the balance as they can hold. */
+  public synchronized void follow(RetryBudget next, long now) {
+    advance(now);
+    settings = next;
+    add(0);
+  }
+
+  /** Counts a call that succeeded on an attempt with this charge. */
+  public synchronized void earn(Charge charge, long now) {
+    advance(now);
+    recentSuccesses++;
+    savedACall |= charge.isRewarded(settings);
+    add((double) units(charge.earnings(settings)));
+  }
+
+  /**
+   * Counts a call that the application has answered, though not yet or not at all with OK, if a
+   * further attempt saved it. Returns whether it counted.
+   */
+  public boolean earnOnAnswer(Charge charge, long now) {
+    boolean counts = charge.isRewarded(settings);
+    if (counts) {
+      earn(charge, now);
     }
+    return counts;
   }
 
-  public synchronized boolean trySpend(double cost, long now) {
-    boolean pays = canSpend(cost, now);
-    if (pays) {
-      balance -= units(cost);
+  /** Returns whether a code is a healthy application's answer, such as NOT_FOUND. */
+  public static boolean isApplicationError(Status.Code code) {
+    return switch (code) {
+      case INVALID_ARGUMENT,
+          NOT_FOUND,
+          ALREADY_EXISTS,
+          PERMISSION_DENIED,
+          FAILED_PRECONDITION,
+          OUT_OF_RANGE ->
+          true;
+      default -> false;
+    };
+  }
+
+  /** Returns whether the balance covers an attempt. On a healthy channel this takes no lock. */
+  public boolean canPay(Charge charge, long now) {
+    long cost = units(charge.cost(settings));
+    return cost == 0 || balance >= cost || spendable(charge, now) >= cost;
+  }
+
+  /** Pays for an attempt if the balance covers it. */
+  synchronized boolean tryPay(Charge charge, long now) {
+    advance(now);
+    boolean covered = canPay(charge, now);
+    if (covered) {
+      overdraw(charge, now);
     }
-    return pays;
+    return covered;
   }
 
-  public synchronized boolean canSpend(double cost, long now) {
-    earnTime(now);
-    return balance >= units(cost);
+  /**
+   * Pays for an attempt whatever the balance. The debt keeps a backend that cuts every call from
+   * getting a fresh round of retries with each new token. It stops at about the capacity, so that
+   * one lost connection under many calls cannot block retries for long.
+   */
+  public synchronized void overdraw(Charge charge, long now) {
+    advance(now);
+    long floor = -units(settings.capacity()) - credit();
+    balance = Math.max(floor, balance - units(charge.cost(settings)));
   }
 
+  /** Returns the tokens held. */
   public synchronized double level(long now) {
-    earnTime(now);
-    return balance / UNITS;
+    advance(now);
+    return Math.max(0, balance) / UNITS_PER_TOKEN;
+  }
+
+  private synchronized long spendable(Charge charge, long now) {
+    advance(now);
+    return balance + (charge.isRewarded(settings) ? credit() : 0);
   }
 
   @GuardedBy("this")
-  private void earnTime(long now) {
-    double earned = (now - earnedUntil) * settings.tokensPerSecond() * UNITS / 1e9;
-    // Time that has not yet earned a whole unit keeps counting. A stale reading earns nothing.
-    if (earned >= 1) {
-      balance = (long) Math.min((double) capacity, balance + earned);
-      earnedUntil = now;
+  private long credit() {
+    boolean lends = savedACall && !settings.hasFixedCapacity();
+    return lends ? Math.max(0, units(SETTLED_BALANCE) - highestBalance) : 0;
+  }
+
+  @GuardedBy("this")
+  private void advance(long now) {
+    double seconds = (now - updatedAt) / NANOS_PER_SECOND;
+    // Another thread may have come first with a later reading of the clock.
+    if (seconds > 0) {
+      updatedAt = now;
+      recentSuccesses *= Math.exp(-seconds);
+      double earned = fraction + seconds * settings.tokensPerSecond() * UNITS_PER_TOKEN;
+      double whole = Math.rint(earned);
+      fraction = earned - whole;
+      add(whole);
     }
   }
 
+  @GuardedBy("this")
+  private void add(double units) {
+    double growth = settings.hasFixedCapacity() ? 0 : CAPACITY_PER_RECENT_SUCCESS * recentSuccesses;
+    balance = (long) Math.min((double) units(settings.capacity() + growth), balance + units);
+    highestBalance = Math.max(highestBalance, balance);
+  }
+
   private static long units(double tokens) {
-    return Math.round(tokens * UNITS);
+    return Math.round(tokens * UNITS_PER_TOKEN);
   }
 }

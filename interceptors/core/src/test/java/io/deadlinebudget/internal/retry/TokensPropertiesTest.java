@@ -2,16 +2,7 @@ package io.deadlinebudget.internal.retry;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deadlinebudget.DeadlineBudgets;
-import io.deadlinebudget.config.ServiceConfig;
-import io.deadlinebudget.fixture.Backend;
-import io.deadlinebudget.fixture.Configs;
-import io.deadlinebudget.fixture.Reply;
-import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.policy.RetryBudget;
-import io.grpc.Channel;
-import io.grpc.Status;
-import io.grpc.Status.Code;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -22,12 +13,9 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.DoubleRange;
 import net.jqwik.api.constraints.IntRange;
 
-/**
- * The documented bound: spent is at most initial + perSuccess x successes + perSecond x seconds.
- */
 class TokensPropertiesTest {
   @Property(seed = "20261225", tries = 60)
-  void spendingNeverExceedsTheBoundUnderConcurrentUse(
+  void numbersThatAreSetBoundTheSpendingUnderConcurrentUse(
       @ForAll long origin,
       @ForAll long seed,
       @ForAll @DoubleRange(max = 2) double perSuccess,
@@ -39,7 +27,8 @@ class TokensPropertiesTest {
         RetryBudget.defaults()
             .withCapacity(capacity)
             .withTokensPerSuccess(perSuccess)
-            .withTokensPerSecond(perSecond);
+            .withTokensPerSecond(perSecond)
+            .withHedgeCost(3);
     Tokens tokens = new Tokens(budget, origin);
     AtomicLong elapsed = new AtomicLong();
     LongAdder successes = new LongAdder();
@@ -52,18 +41,17 @@ class TokensPropertiesTest {
           () -> {
             for (int step = 0; step < 5000; step++) {
               long now = origin + elapsed.addAndGet(random.nextInt(2_000_000));
-              int cost = random.nextBoolean() ? 1 : 3;
+              Charge charge = random.nextBoolean() ? Charge.RETRY : Charge.HEDGE_AFTER_FAILURE;
               if (random.nextInt(4) == 0) {
                 successes.increment();
-                tokens.earnSuccess();
-              } else if (tokens.trySpend(cost, now)) {
-                spent.add(cost);
+                tokens.earn(charge, now);
+              } else if (tokens.tryPay(charge, now)) {
+                spent.add(charge == Charge.RETRY ? 1 : 3);
               }
             }
           };
       users.add(new Thread(use));
     }
-
     users.forEach(Thread::start);
     for (Thread user : users) {
       user.join();
@@ -74,36 +62,5 @@ class TokensPropertiesTest {
     assertThat(left).isBetween(0.0, (double) capacity);
     assertThat(spent.sum() + left).isLessThanOrEqualTo(budget.initialTokens() + earned + 1e-6);
     assertThat(spent.sum()).isPositive();
-  }
-
-  @Property(seed = "20261225", tries = 100)
-  void theAttemptsThatABackendSeesStayWithinTheBound(
-      @ForAll long seed, @ForAll @IntRange(max = 100) int failurePercent, @ForAll boolean hedges) {
-    try (Rig rig = new Rig()) {
-      SplittableRandom random = new SplittableRandom(seed);
-      Backend store = new Backend();
-      store.script =
-          call -> {
-            if (random.nextInt(100) < failurePercent) {
-              call.fail(Status.UNAVAILABLE);
-            } else {
-              call.succeed();
-            }
-          };
-      DeadlineBudgets budgets = rig.virtualBudgets("orders").build();
-      ServiceConfig config = hedges ? Configs.hedging(5, 1) : Configs.retrying(5, 1);
-      Channel channel =
-          rig.virtualChannel(rig.virtualServer(store.service()), b -> budgets.configure(b, config));
-      List<Reply> replies = new ArrayList<>();
-      for (int call = 0; call < 100; call++) {
-        replies.add(Reply.get(channel, rig.within(1000)));
-        rig.advance(random.nextInt(5));
-      }
-      rig.advance(20);
-
-      long successes = replies.stream().filter(reply -> reply.code() == Code.OK).count();
-      double bound = 10 + 0.3 * successes + rig.time.elapsed().toMillis() / 1000.0;
-      assertThat((store.calls.size() - 100.0) * (hedges ? 3 : 1)).isLessThanOrEqualTo(bound);
-    }
   }
 }

@@ -1,71 +1,70 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.internal.grpc.Outgoing;
-import io.deadlinebudget.internal.retry.Decider;
-import io.deadlinebudget.internal.retry.Decider.Decision;
-import io.deadlinebudget.internal.retry.Decider.Next;
-import io.deadlinebudget.internal.retry.Rules;
-import io.deadlinebudget.internal.runtime.Cancellations;
-import io.deadlinebudget.internal.runtime.Nanos;
-import io.grpc.Context;
+import io.deadlinebudget.internal.retry.Charge;
+import io.grpc.ClientCall;
 import io.grpc.Metadata;
-import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state machine of a retried or hedged call. The call has live attempts, or none while it waits
- * for the next; it commits by choosing one and abandoning the rest; and it ends once. It has one
- * timer at most: a backoff, a hedging delay, a per-attempt timeout or a backstop.
+ * The state machine of a retried or hedged call. Its {@link Schedule} says when attempts start.
  *
- * <p>Any thread may call it. Each event changes the state under the monitor, in {@link #change},
- * and what must follow runs after that, as {@link Effects}.
+ * <pre>
+ * State      Known by           Goes to
+ * open       live, none chosen  waiting, when its last live attempt fails and another is due;
+ *                               committed, on headers, a full buffer or a cancel; or over
+ * waiting    none live          open, when the next attempt starts; or over
+ * committed  one chosen         over, when that attempt closes
+ * over       over               nothing: later events are ignored
+ * </pre>
+ *
+ * <p>Any thread may call it. Each event changes the state under the monitor, in {@link #change}.
+ * Whatever calls gRPC or user code is put off with {@link #afterwards} until the monitor is free.
  */
-final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.CancellationListener {
+final class Attempts<Q, A> {
   private static final Status LOST = Status.CANCELLED.withDescription("another attempt was chosen");
-  private static final Status LATE = Status.CANCELLED.withDescription("the attempt timed out");
+  private static final Status REPLACED =
+      Status.CANCELLED.withDescription("starting again under the resolver's service config");
 
-  private static final long BACKSTOP_SLACK = TimeUnit.MILLISECONDS.toNanos(100);
+  final RetryingCall<Q, A> call;
+  final AttemptHeaders headers;
+  final Delivery<A> delivery;
 
-  private final Outgoing<Q, A> outgoing;
-  private final Rules rules;
-
-  private final Decider decider;
-  private final Replay<Q> replay;
-  private final AttemptFactory<Q, A> factory;
-  private final Delivery<A> delivery;
-  private final Alarm alarm;
-
+  // These are written under the monitor, and read without it.
   private volatile List<AttemptCall<Q, A>> live = List.of();
   private volatile @Nullable AttemptCall<Q, A> chosen;
-  private volatile boolean over;
+  private volatile int count;
   private volatile boolean answered;
-  private int count;
-  private boolean bufferFull;
+  private volatile boolean over;
+
+  @GuardedBy("this")
+  private @Nullable Schedule<Q, A> schedule;
+
+  @GuardedBy("this")
+  private @Nullable Runnable effects;
+
+  @GuardedBy("this")
+  private boolean holdsChannel;
+
+  @GuardedBy("this")
+  private @Nullable Watcher<Q, A> watcher;
+
+  @GuardedBy("this")
   private boolean cancelled;
-  private boolean gaveUp;
-  private boolean watchesContext;
-  private @Nullable AttemptResult lastFailure;
 
-  Attempts(
-      Outgoing<Q, A> outgoing,
-      Decider decider,
-      Rules rules,
-      Replay<Q> replay,
-      AttemptFactory<Q, A> factory,
-      Delivery<A> delivery) {
-    this.outgoing = outgoing;
-    this.rules = rules;
+  @GuardedBy("this")
+  private boolean connectedAtEnd;
 
-    this.decider = decider;
-    this.replay = replay;
-    this.factory = factory;
-    this.delivery = delivery;
-    this.alarm = new Alarm(outgoing, this::change);
+  Attempts(RetryingCall<Q, A> call, ClientCall.Listener<A> listener, Metadata headers) {
+    this.call = call;
+    this.headers = new AttemptHeaders(headers);
+    this.delivery = new Delivery<>(listener, call);
   }
 
   List<AttemptCall<Q, A>> live() {
@@ -76,286 +75,278 @@ final class Attempts<Q, A> implements AttemptCall.Owner<Q, A>, Context.Cancellat
     return chosen;
   }
 
+  int count() {
+    return count;
+  }
+
+  boolean isAnswered() {
+    return answered;
+  }
+
   boolean isOver() {
     return over;
   }
 
-  synchronized int count() {
-    return count;
-  }
-
   synchronized boolean gaveUp() {
-    return gaveUp;
+    return schedule != null && schedule.gaveUp();
   }
 
-  void start() {
-    change(this::launch);
+  synchronized boolean connectedAtEnd() {
+    return connectedAtEnd;
   }
 
-  /** Commits to the oldest attempt or, in a backoff, to the next one. */
-  void bufferFull() {
-    change(
-        then -> {
-          bufferFull = true;
-          if (!live.isEmpty()) {
-            commit(live.get(0), then);
-          }
-        });
-  }
-
-  /** An attempt that is out closes by itself, on the thread on which gRPC would close it. */
-  void cancel(Status status) {
-    change(
-        then -> {
-          cancelled = true;
-          if (live.isEmpty()) {
-            end(AttemptResult.local(status, lastFailure), then);
-          } else {
-            AttemptCall<Q, A> attempt = live.get(0);
-            commit(attempt, then);
-            attempt.markCancelled(status);
-            then.add(attempt::pump);
-          }
-        });
-  }
-
-  /** Attempts watch the Context themselves; this is for the waits between them. */
-  @Override
-  public void cancelled(Context context) {
-    change(
-        then -> {
-          if (live.isEmpty()) {
-            end(AttemptResult.local(Cancellations.statusOf(context), lastFailure), then);
-          }
-        });
-  }
-
-  @Override
-  public void onHeaders(AttemptCall<Q, A> attempt, Metadata headers) {
-    if (answeredBy(attempt)) {
-      delivery.headers(headers);
-    }
-  }
-
-  @Override
-  public void onMessage(AttemptCall<Q, A> attempt, A message) {
-    if (answeredBy(attempt)) {
-      delivery.message(message);
-    }
-  }
-
-  @Override
-  public void onReady(AttemptCall<Q, A> attempt, boolean elsewhere) {
-    if (live.contains(attempt)) {
-      if (elsewhere) {
-        outgoing.post(delivery::ready);
-      } else {
-        delivery.ready();
+  /** Runs an event under the monitor unless the call is over, and then what it has put off. */
+  void change(Runnable event) {
+    Runnable todo;
+    synchronized (this) {
+      if (!over) {
+        event.run();
       }
+      if (!over && schedule != null) {
+        schedule.keepBackstop();
+      }
+      todo = effects;
+      effects = null;
+    }
+    if (todo != null) {
+      todo.run();
     }
   }
 
-  @Override
-  public void onClose(AttemptCall<Q, A> attempt, Status status, Metadata trailers) {
-    double random = status.isOk() ? 0 : outgoing.service().random().getAsDouble();
-    change(
-        then -> {
-          if (!retire(attempt, status.getCode(), then)) {
-            return;
-          }
-          if (status.isOk() && outgoing.method().getType() == MethodDescriptor.MethodType.UNARY) {
-            long now = outgoing.service().now();
-            decider.succeeded(now - attempt.start, now);
-          }
-          AttemptResult ending =
-              new AttemptResult(attempt.number, status, trailers, false, lastFailure);
-          if (status.isOk() || cancelled || outgoing.context().isCancelled()) {
-            end(ending, then);
-          } else {
-            failed(ending, random, then);
-          }
-          if (over) {
-            chosen = attempt;
-          }
-        });
-  }
-
-  @Override
-  public void onBroken(AttemptCall<Q, A> attempt, Status status) {
-    change(
-        then -> {
-          if (retire(attempt, status.getCode(), then)) {
-            end(AttemptResult.local(status, lastFailure), then);
-          }
-        });
-  }
-
-  private boolean answeredBy(AttemptCall<Q, A> attempt) {
+  /** Returns whether the call goes on with this attempt, which the server has begun to answer. */
+  boolean answeredBy(AttemptCall<Q, A> attempt) {
     if (!answered) {
-      change(
-          then -> {
-            if (live.contains(attempt)) {
-              answered = true;
-              commit(attempt, then);
-            }
-          });
+      change(() -> onAnswer(attempt));
     }
     return attempt.equals(chosen) && !over;
   }
 
-  private void launch(Effects then) {
-    long timeout = decider.attemptTimeout();
-    AttemptCall<Q, A> attempt =
-        factory.make(++count, this, rules.hedges() || timeout != Nanos.NONE);
-    live = live.isEmpty() ? List.of(attempt) : with(attempt);
-    then.add(attempt::pump);
-    if (bufferFull) {
-      commit(attempt, then);
-    } else if (rules.hedges() && count < rules.maxAttempts()) {
-      alarm.set(rules.hedgingDelay(), this::due);
-    } else if (timeout != Nanos.NONE && timeout < outgoing.untilDeadline()) {
-      alarm.set(timeout, later -> timedOut(attempt, later));
+  // The events. Each is run by change().
+
+  synchronized void start() {
+    holdsChannel = call.lifecycle().hold();
+    if (!holdsChannel) {
+      endIfWaiting(AttemptResult.SHUT_DOWN);
+      return;
+    }
+    launch(Charge.FIRST);
+    if (call.awaitsConfig()) {
+      watchForEndings();
     }
   }
 
-  private void timedOut(AttemptCall<Q, A> attempt, Effects then) {
-    abandon(attempt, LATE, Status.Code.DEADLINE_EXCEEDED, then);
-    AttemptResult ending =
-        AttemptResult.timeout(attempt, outgoing.hop(), rules.attemptTimeout(), lastFailure);
-    failed(ending, outgoing.service().random().getAsDouble(), then);
-  }
-
-  private void failed(AttemptResult ending, double random, Effects then) {
-    lastFailure = ending;
-    Decision decision = decider.afterFailure(ending.asFailure(), situation(), random);
-    // A hedge that may go is reported when it is paid for.
-    if (!rules.hedges() || decision.next() != Next.ATTEMPT) {
-      then.report(decision);
-    }
-    if (decision.next() == Next.ATTEMPT) {
-      alarm.set(decision.delayNanos(), this::due);
-      watchContext(then);
-    } else if (decision.next() == Next.END || live.isEmpty()) {
-      gaveUp = decider.gaveUp();
-      end(ending, then);
-    } else {
-      alarm.clear();
+  /** An attempt that is out closes by itself, on the thread on which gRPC would close it. */
+  synchronized void cancel(Status status) {
+    cancelled = true;
+    endIfWaiting(status);
+    if (!over) {
+      AttemptCall<Q, A> attempt = live.get(0);
+      commit(attempt);
+      attempt.sender.markCancelled(status);
+      afterwards(attempt.sender);
     }
   }
 
-  private void due(Effects then) {
-    Decision decision = decider.whenDue(situation());
-    if (rules.hedges() || !decision.allowed()) {
-      then.report(decision);
-    }
-    if (decision.next() == Next.ATTEMPT) {
-      launch(then);
-    } else if (live.isEmpty() && lastFailure != null) {
-      gaveUp = decider.gaveUp();
-      end(lastFailure, then);
-    }
-  }
-
-  private void commit(AttemptCall<Q, A> attempt, Effects then) {
-    alarm.clear();
-    for (AttemptCall<Q, A> other : live) {
-      if (!other.equals(attempt)) {
-        abandon(other, LOST, Status.Code.CANCELLED, then);
+  /** Makes this the only attempt, if it is live, and lets go of what was kept for others. */
+  synchronized void commit(AttemptCall<Q, A> attempt) {
+    if (live.contains(attempt)) {
+      abandonAllBut(attempt);
+      attempt.sender.markAlone();
+      call.replay.release();
+      chosen = attempt;
+      if (schedule != null) {
+        schedule.follow(attempt);
       }
     }
-    attempt.markAlone();
-    replay.release();
-    chosen = attempt;
   }
 
-  private void end(AttemptResult ending, Effects then) {
-    over = true;
-    alarm.clear();
-    for (AttemptCall<Q, A> other : live) {
-      abandon(other, LOST, Status.Code.CANCELLED, then);
+  synchronized void onConnectionChange(AttemptCall<Q, A> attempt) {
+    if (schedule != null) {
+      schedule.onConnectionChange(attempt);
     }
-    replay.release();
-    if (watchesContext) {
-      then.add(() -> outgoing.context().removeListener(this));
+  }
+
+  synchronized void onClose(AttemptCall<Q, A> attempt, Status status, Metadata trailers) {
+    if (!retire(attempt, status.getCode())) {
+      return;
     }
-    Status status = outgoing.hop().enforced() ? ending.withHistory() : ending.status();
-    Runnable close = () -> delivery.close(status, ending.trailers());
-    // An attempt's ending comes on one of the call's callback threads; a local one may not.
-    then.add(ending.attempt() == 0 ? () -> outgoing.post(close) : close);
-  }
-
-  private void abandon(AttemptCall<Q, A> attempt, Status why, Status.Code code, Effects then) {
-    retire(attempt, code, then);
-    attempt.markCancelled(why);
-    then.add(attempt::abandon);
-  }
-
-  /** Takes an attempt out of the live ones. Returns false if it was not among them. */
-  private boolean retire(AttemptCall<Q, A> attempt, Status.Code code, Effects then) {
-    if (!live.contains(attempt)) {
-      return false;
+    attempt.settle(status.getCode());
+    AttemptResult result =
+        AttemptResult.closed(
+            attempt, status, trailers, call.lifecycle().isAborted(), lastFailure());
+    if (status.isOk() || cancelled || call.outgoing().context().isCancelled()) {
+      end(result);
+    } else {
+      schedule().failed(attempt, result);
     }
-    live = live.size() == 1 ? List.of() : live.stream().filter(a -> !a.equals(attempt)).toList();
-    then.report(attempt, rules.hedges(), code);
-    return true;
+    if (over) {
+      chosen = attempt;
+      connectedAtEnd |= attempt.watch.connected();
+    }
   }
 
-  private List<AttemptCall<Q, A>> with(AttemptCall<Q, A> attempt) {
-    List<AttemptCall<Q, A>> more = new ArrayList<>(live);
-    more.add(attempt);
-    return more;
+  /** gRPC will not close the attempt properly: it never started, or sending threw. */
+  synchronized void onBroken(AttemptCall<Q, A> attempt, Status status) {
+    if (retire(attempt, status.getCode())) {
+      end(AttemptResult.local(status, lastFailure()));
+    }
   }
 
-  private Decider.Situation situation() {
-    return new Decider.Situation(
-        count,
-        chosen != null,
-        factory.retriedElsewhere(),
-        outgoing.untilDeadline(),
-        outgoing.service().now());
+  private synchronized void onAnswer(AttemptCall<Q, A> attempt) {
+    if (live.contains(attempt)) {
+      answered = true;
+      commit(attempt);
+      releaseChannel();
+    }
   }
 
-  private void watchContext(Effects then) {
-    if (!watchesContext) {
-      watchesContext = true;
-      then.add(
-          () -> {
-            outgoing.context().addListener(this, Runnable::run);
-            if (over) {
-              outgoing.context().removeListener(this);
-            }
-          });
+  synchronized void endIfWaiting(Status status) {
+    if (live.isEmpty()) {
+      end(AttemptResult.local(status, lastFailure()));
+    }
+  }
+
+  /** The caller is about to send a message that only one attempt can have. */
+  synchronized void onUnrepeatable() {
+    if (!live.isEmpty() && !call.awaitsConfig()) {
+      commit(live.get(0));
     }
   }
 
   /**
-   * gRPC closes an attempt on the channel's executor, which its owner may have stopped if the
-   * channel terminated during a backoff. So until a later attempt answers, the deadline does not
-   * depend on it.
+   * The resolver has answered, so the first attempt may go on. If its options came from a config
+   * that turns out to be the wrong one, another takes its place before it has sent a message.
    */
-  private void keepBackstop() {
-    if (count > 1
-        && !over
-        && !answered
-        && !alarm.isSet()
-        && outgoing.options().getExecutor() == null) {
-      long left = outgoing.untilDeadline();
-      if (left != Nanos.NONE) {
-        alarm.set(
-            left + BACKSTOP_SLACK,
-            then -> end(AttemptResult.local(Status.DEADLINE_EXCEEDED, lastFailure), then));
+  synchronized void onConfig(RetryPlan.Carved<Q, A> carved, Executor executor) {
+    if (call.awaitsConfig() && count == 1 && !live.isEmpty() && chosen == null) {
+      if (schedule != null) {
+        schedule.clear();
+        schedule = null;
+      }
+      if (!carved.outgoing().equals(call.outgoing())) {
+        abandon(live.get(0), REPLACED, Status.Code.CANCELLED);
+        headers.inheritFromCaller();
+      }
+      call.adopt(carved);
+      live = live.isEmpty() ? List.of(new AttemptCall<>(this, count, Charge.FIRST)) : live;
+      follow(live.get(0));
+    }
+    call.stopAwaitingConfig();
+    live.forEach(attempt -> afterwards(() -> executor.execute(attempt.sender)));
+  }
+
+  // The steps of which events are made.
+
+  synchronized void launch(Charge charge) {
+    int number = count + 1;
+    count = number;
+    AttemptCall<Q, A> attempt = new AttemptCall<>(this, number, charge);
+    live =
+        live.isEmpty()
+            ? List.of(attempt)
+            : Stream.concat(live.stream(), Stream.of(attempt)).toList();
+    follow(attempt);
+    afterwards(attempt.sender);
+  }
+
+  synchronized void abandon(AttemptCall<Q, A> attempt, Status why, Status.Code code) {
+    retire(attempt, code);
+    attempt.sender.markCancelled(why);
+    afterwards(attempt.sender::abandon);
+  }
+
+  synchronized void end(AttemptResult result) {
+    over = true;
+    if (schedule != null) {
+      schedule.clear();
+    }
+    connectedAtEnd = !live.isEmpty() && live.get(0).watch.connected();
+    abandonAllBut(null);
+    call.replay.release();
+    releaseChannel();
+    Watcher<Q, A> watching = watcher;
+    if (watching != null) {
+      afterwards(watching::stop);
+    }
+    Outgoing<Q, A> outgoing = call.outgoing();
+    Status status = outgoing.hop().enforced() ? result.withHistory() : result.status();
+    Metadata trailers = result.trailers();
+    Runnable close = () -> delivery.close(status, trailers);
+    // An attempt's ending comes on one of the call's callback threads; a local one may not.
+    afterwards(result.attempt() == 0 ? () -> outgoing.post(close) : close);
+  }
+
+  /** Starts the watch that a call needs once it cannot leave its ending to an attempt. */
+  synchronized void watchForEndings() {
+    if (watcher == null) {
+      Watcher<Q, A> watching = new Watcher<>(this);
+      watcher = watching;
+      afterwards(watching::start);
+    }
+  }
+
+  void report(RetryDecision decision) {
+    if (call.isReported()) {
+      afterwards(Reports.decided(call.hop, decision));
+    }
+  }
+
+  private synchronized void follow(AttemptCall<Q, A> attempt) {
+    if (schedule != null || call.plan().timesAttempts()) {
+      schedule().follow(attempt);
+    }
+    if (!call.awaitsConfig() && !(call.plan().rules().repeats() && call.replay.isRepeatable())) {
+      commit(attempt);
+    }
+  }
+
+  private void abandonAllBut(@Nullable AttemptCall<Q, A> kept) {
+    List<AttemptCall<Q, A>> all = live;
+    for (int i = 0; i < all.size(); i++) {
+      if (!all.get(i).equals(kept)) {
+        abandon(all.get(i), LOST, Status.Code.CANCELLED);
       }
     }
   }
 
-  private void change(Consumer<Effects> event) {
-    Effects then = new Effects(outgoing);
-    synchronized (this) {
-      if (!over) {
-        event.accept(then);
-        keepBackstop();
-      }
+  /** Takes an attempt out of the live ones. Returns false if it was not among them. */
+  private synchronized boolean retire(AttemptCall<Q, A> attempt, Status.Code code) {
+    if (!live.contains(attempt)) {
+      return false;
     }
-    then.run();
+    live = live.size() == 1 ? List.of() : live.stream().filter(a -> !a.equals(attempt)).toList();
+    if (call.isReported()) {
+      afterwards(Reports.ended(call.hop, attempt, call.plan().rules().hedges(), code));
+    }
+    return true;
+  }
+
+  private synchronized void releaseChannel() {
+    if (holdsChannel) {
+      holdsChannel = false;
+      afterwards(call.lifecycle()::release);
+    }
+  }
+
+  private synchronized Schedule<Q, A> schedule() {
+    if (schedule == null) {
+      schedule = new Schedule<>(this, call.outgoing(), call.plan());
+    }
+    return schedule;
+  }
+
+  private synchronized @Nullable AttemptResult lastFailure() {
+    return schedule == null ? null : schedule.lastFailure();
+  }
+
+  private synchronized void afterwards(Runnable effect) {
+    Runnable before = effects;
+    effects =
+        before == null
+            ? effect
+            : () -> {
+              before.run();
+              effect.run();
+            };
   }
 }

@@ -13,32 +13,34 @@ import org.jspecify.annotations.Nullable;
  * What the caller has sent, as a chain of steps that each attempt follows at its own pace. Once the
  * first step is let go, the steps behind the last attempt are garbage.
  *
+ * <p>As in gRPC's own retry, messages count against the buffer limits when they are written, and at
+ * their size on the wire. Until then they would have to be kept anyway.
+ *
  * <p>Only the caller appends, which gRPC's contract keeps to one thread at a time. Any thread may
- * follow the chain or add demand. The monitor guards the count of bytes.
+ * follow the chain, add demand or count bytes.
  */
-public final class Replay<Q> {
+final class Replay<Q> {
   /** gRPC's own prefix for a message, so that empty ones count too. */
-  private static final int FRAME_BYTES = 5;
+  static final int FRAME_BYTES = 5;
 
   static final class Step<Q> {
     volatile @Nullable Consumer<ClientCall<Q, ?>> action;
     volatile @Nullable Step<Q> next;
   }
 
-  private final AtomicLong channelBytes;
-  private final long perCallLimit;
-  private final long perChannelLimit;
+  private final ChannelResources channel;
   private final AtomicLong demand = new AtomicLong();
   private Step<Q> last = new Step<>();
   private volatile @Nullable Step<Q> first = last;
 
-  @GuardedBy("this")
-  private long bytes;
+  /** The bytes of the messages by their own account, or negative if one cannot be sent twice. */
+  private volatile long measured;
 
-  public Replay(AtomicLong channelBytes, long perCallLimit, long perChannelLimit) {
-    this.channelBytes = channelBytes;
-    this.perCallLimit = perCallLimit;
-    this.perChannelLimit = perChannelLimit;
+  @GuardedBy("this")
+  private long held;
+
+  Replay(ChannelResources channel) {
+    this.channel = channel;
   }
 
   /** Returns the empty step from which a new attempt starts. */
@@ -66,30 +68,43 @@ public final class Replay<Q> {
     return demand.get();
   }
 
-  /** Counts a message against the limits. Returns false if it does not fit. */
-  boolean hold(MethodDescriptor<Q, ?> method, Q message) {
-    if (first == null) {
+  /** Looks at a message before it is appended. Returns false if it ends {@link #isRepeatable}. */
+  boolean measure(MethodDescriptor<Q, ?> method, Q message) {
+    long before = measured;
+    if (first == null || before < 0) {
       return true;
     }
     long size = sizeOf(method, message);
-    synchronized (this) {
-      if (first == null) {
-        return true;
-      }
-      if (size < 0 || size + FRAME_BYTES > perCallLimit - bytes) {
-        return false;
-      }
-      bytes += size + FRAME_BYTES;
-      return channelBytes.addAndGet(size + FRAME_BYTES) <= perChannelLimit;
+    measured = size < 0 ? -1 : before + size + FRAME_BYTES;
+    return size >= 0;
+  }
+
+  boolean isRepeatable() {
+    return measured >= 0;
+  }
+
+  /**
+   * Counts what an attempt has written so far, which is negative if its transport does not say.
+   * Returns false if that does not fit.
+   */
+  synchronized boolean hold(long wireBytes) {
+    long more = (wireBytes < 0 ? measured : wireBytes) - held;
+    if (first == null || more <= 0) {
+      return true;
     }
+    if (more > channel.perCallBuffer() - held) {
+      return false;
+    }
+    held += more;
+    return channel.bufferedBytes().addAndGet(more) <= channel.perChannelBuffer();
   }
 
   /** Gives up the history: no further attempt will start. */
   synchronized void release() {
     first = null;
-    if (bytes != 0) {
-      channelBytes.addAndGet(-bytes);
-      bytes = 0;
+    if (held != 0) {
+      channel.bufferedBytes().addAndGet(-held);
+      held = 0;
     }
   }
 

@@ -1,8 +1,7 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
 import io.deadlinebudget.internal.grpc.Outgoing;
-import io.deadlinebudget.internal.retry.Decider;
-import io.deadlinebudget.internal.retry.Rules;
+import io.deadlinebudget.internal.hop.ActiveHop;
 import io.grpc.Attributes;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -10,58 +9,104 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The caller's side of a call that may be retried or hedged. It keeps gRPC's rules on the order of
  * calls, writes what is sent to the {@link Replay}, and leaves the rest to {@link Attempts}.
+ *
+ * <p>A call that begins before the resolver's first answer is carved under the settings' own
+ * config, and again when that answer comes. Only {@link Attempts} swaps the two, under its monitor.
  */
-public final class RetryingCall<Q, A> extends ClientCall<Q, A> {
-  private final Outgoing<Q, A> outgoing;
-  private final Channel channel;
-  private final Decider decider;
-  private final boolean nativeRetryIsOff;
-  private final Rules rules;
-  private final Replay<Q> replay;
+public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progress {
+  final Channel channel;
+  final Replay<Q> replay;
+
+  /** The hop that listeners know, even if the call is carved again. */
+  final ActiveHop hop;
+
+  private volatile Outgoing<Q, A> outgoing;
+  private volatile RetryPlan plan;
+  private volatile @Nullable Supplier<RetryPlan.Carved<Q, A>> carveAgain;
   private volatile @Nullable Attempts<Q, A> attempts;
   private volatile boolean cancelled;
   private boolean halfClosed;
 
+  /** Takes {@code carveAgain} only if the channel's config is still to come. */
   public RetryingCall(
       Outgoing<Q, A> outgoing,
+      RetryPlan plan,
       Channel channel,
-      Rules rules,
-      Decider decider,
-      Replay<Q> replay,
-      boolean nativeRetryIsOff) {
+      @Nullable Supplier<RetryPlan.Carved<Q, A>> carveAgain) {
     this.outgoing = outgoing;
+    this.hop = outgoing.hop();
+    this.plan = plan;
     this.channel = channel;
-    this.decider = decider;
-    this.nativeRetryIsOff = nativeRetryIsOff;
-    this.rules = rules;
-    this.replay = replay;
+    this.carveAgain = carveAgain;
+    this.replay = new Replay<>(plan.channel());
   }
 
-  /** Returns the attempts made so far. */
+  /** Returns the call as it was last carved. */
+  public Outgoing<Q, A> outgoing() {
+    return outgoing;
+  }
+
+  @Override
   public int attempts() {
     return started().count();
   }
 
-  /** Returns whether the call failed because its attempts or their allowance ran out. */
+  @Override
   public boolean gaveUp() {
     return started().gaveUp();
+  }
+
+  @Override
+  public boolean connected() {
+    return started().connectedAtEnd();
+  }
+
+  RetryPlan plan() {
+    return plan;
+  }
+
+  Lifecycle lifecycle() {
+    return plan.channel().lifecycle();
+  }
+
+  /** Returns whether listeners hear of its attempts, as they do for a method with a policy. */
+  boolean isReported() {
+    return plan.rules().repeats() && hop.owner().events().heard();
+  }
+
+  boolean awaitsConfig() {
+    return carveAgain != null;
+  }
+
+  RetryPlan.@Nullable Carved<Q, A> carveIfConfigArrived() {
+    Supplier<RetryPlan.Carved<Q, A>> carve = carveAgain;
+    return carve == null || lifecycle().awaitsConfig() ? null : carve.get();
+  }
+
+  void adopt(RetryPlan.Carved<Q, A> carved) {
+    outgoing = carved.outgoing();
+    plan = carved.plan();
+    stopAwaitingConfig();
+  }
+
+  void stopAwaitingConfig() {
+    carveAgain = null;
   }
 
   @Override
   public void start(Listener<A> listener, Metadata headers) {
     check(attempts == null, "Already started");
     check(!cancelled, "call was cancelled");
-    Delivery<A> delivery = new Delivery<>(Objects.requireNonNull(listener, "observer"), this);
-    AttemptFactory<Q, A> factory =
-        new AttemptFactory<>(outgoing, channel, nativeRetryIsOff, replay, headers);
-    Attempts<Q, A> machine = new Attempts<>(outgoing, decider, rules, replay, factory, delivery);
+    Attempts<Q, A> machine =
+        new Attempts<>(this, Objects.requireNonNull(listener, "observer"), headers);
     attempts = machine;
-    machine.start();
+    machine.change(machine::start);
   }
 
   @Override
@@ -71,14 +116,14 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> {
       throw new IllegalArgumentException("Number requested must be non-negative");
     }
     replay.request(messages);
-    machine.live().forEach(AttemptCall::forwardDemand);
+    machine.live().forEach(attempt -> attempt.sender.forwardDemand());
   }
 
   @Override
   public void sendMessage(Q message) {
     checkOpen();
-    if (!replay.hold(outgoing.method(), message)) {
-      started().bufferFull();
+    if (!replay.measure(outgoing.method(), message)) {
+      started().change(started()::onUnrepeatable);
     }
     send(call -> call.sendMessage(message));
   }
@@ -105,27 +150,28 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> {
   void abort(String message, @Nullable Throwable cause) {
     Attempts<Q, A> machine = attempts;
     if (machine != null) {
-      machine.cancel(Status.CANCELLED.withDescription(message).withCause(cause));
+      Status status = Status.CANCELLED.withDescription(message).withCause(cause);
+      machine.change(() -> machine.cancel(status));
     }
   }
 
   @Override
   public boolean isReady() {
-    return !halfClosed && started().live().stream().anyMatch(AttemptCall::isReady);
+    return !halfClosed && started().live().stream().anyMatch(attempt -> attempt.sender.isReady());
   }
 
   @Override
   public Attributes getAttributes() {
     Attempts<Q, A> machine = attempts;
     AttemptCall<Q, A> chosen = machine == null ? null : machine.chosen();
-    return chosen == null ? Attributes.EMPTY : chosen.attributes();
+    return chosen == null ? Attributes.EMPTY : chosen.sender.attributes();
   }
 
   private void send(Consumer<ClientCall<Q, ?>> action) {
     Attempts<Q, A> machine = started();
     if (!machine.isOver()) {
       replay.append(action);
-      machine.live().forEach(AttemptCall::pump);
+      machine.live().forEach(attempt -> attempt.sender.run());
     }
   }
 

@@ -7,10 +7,20 @@ import io.grpc.ManagedChannelBuilder;
 final class NativeRetry {
   private NativeRetry() {}
 
-  /** {@code disableRetry} would end transparent retries too; a limit of one attempt keeps them. */
-  static void handOver(ManagedChannelBuilder<?> builder, ServiceConfig config) {
-    builder.maxRetryAttempts(1);
-    builder.maxHedgedAttempts(1);
-    builder.defaultServiceConfig(config.channelConfig());
+  /**
+   * An earlier default config on the builder stays if ours has nothing to put in its place, and if
+   * its retries cannot come on top of the wrapper's.
+   *
+   * @param mayRetry whether the channel keeps its right to retry, for a policy that we cannot see
+   */
+  static void handOver(ManagedChannelBuilder<?> builder, ServiceConfig config, boolean mayRetry) {
+    if (!mayRetry) {
+      // disableRetry would end transparent retries too; a limit of one attempt keeps them.
+      builder.maxRetryAttempts(1);
+      builder.maxHedgedAttempts(1);
+    }
+    if (mayRetry ? !config.equals(ServiceConfig.empty()) : !config.channelConfig().isEmpty()) {
+      builder.defaultServiceConfig(config.channelConfig());
+    }
   }
 }

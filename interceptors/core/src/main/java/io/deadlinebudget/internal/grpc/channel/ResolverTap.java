@@ -2,6 +2,7 @@ package io.deadlinebudget.internal.grpc.channel;
 
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.config.ServiceConfigException;
+import io.deadlinebudget.internal.grpc.attempts.Lifecycle;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.NameResolver;
 import io.grpc.NameResolver.ConfigOrError;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the service config on its way from the name resolver to the channel, which gets the rest of
- * it. It uses gRPC's experimental resolver API.
+ * it. It uses gRPC's experimental resolver API. The channel's resolvers call it, one at a time.
  */
 final class ResolverTap extends NameResolverProvider {
   /** What the resolver holds between parsing a config and delivering it. */
@@ -25,21 +26,39 @@ final class ResolverTap extends NameResolverProvider {
 
   private final NameResolverProvider real;
   private final LiveConfig config;
+  private final Lifecycle lifecycle;
+  private volatile boolean inUse;
 
-  private ResolverTap(NameResolverProvider real, LiveConfig config) {
+  /** The channel's part of the config in force, or null if the resolver has none. */
+  private volatile @Nullable ConfigOrError lastGood;
+
+  private ResolverTap(NameResolverProvider real, LiveConfig config, Lifecycle lifecycle) {
     this.real = real;
     this.config = config;
+    this.lifecycle = lifecycle;
   }
 
+  /** Offers the builder a tap, which it may ignore. */
   @SuppressWarnings("deprecation") // The one public way to reach a channel's resolver.
-  static void install(ManagedChannelBuilder<?> builder, String scheme, LiveConfig config) {
+  static ResolverTap install(
+      ManagedChannelBuilder<?> builder, String scheme, LiveConfig config, Lifecycle lifecycle) {
     NameResolverProvider real =
         NameResolverRegistry.getDefaultRegistry().getProviderForScheme(scheme);
     if (real == null) {
       throw new IllegalArgumentException(
           "scheme must have a resolver in gRPC's default registry, but was \"" + scheme + '"');
     }
-    builder.nameResolverFactory(new ResolverTap(real, config));
+    ResolverTap tap = new ResolverTap(real, config, lifecycle);
+    // xDS parses a config for each route, and needs gRPC's own result back.
+    if (!real.getDefaultScheme().equals("xds")) {
+      builder.nameResolverFactory(tap);
+    }
+    return tap;
+  }
+
+  /** Returns whether the channel, once built, has taken its resolver from here. */
+  boolean isInUse() {
+    return inUse;
   }
 
   @Override
@@ -64,6 +83,10 @@ final class ResolverTap extends NameResolverProvider {
 
   @Override
   public @Nullable NameResolver newNameResolver(URI target, NameResolver.Args args) {
+    if (!inUse) {
+      inUse = true;
+      lifecycle.setAwaitsConfig(true);
+    }
     NameResolver.ServiceConfigParser parser =
         new NameResolver.ServiceConfigParser() {
           @Override
@@ -89,15 +112,35 @@ final class ResolverTap extends NameResolverProvider {
 
   private ResolutionResult take(ResolutionResult result) {
     ConfigOrError delivered = result.getServiceConfig();
-    if (delivered == null) {
-      config.resolved(null);
-    } else if (delivered.getError() != null) {
+    ConfigOrError forChannel = lastGood;
+    if (isFailedLookup(result)) {
+      forChannel = delivered;
+    } else if (delivered != null && delivered.getError() != null) {
       config.refuse(delivered.getError().asException());
-    } else if (delivered.getConfig() instanceof Parsed parsed) {
-      config.resolved(parsed.ours);
-      return result.toBuilder().setServiceConfig(parsed.channels).build();
+    } else {
+      Parsed parsed = delivered != null && delivered.getConfig() instanceof Parsed p ? p : null;
+      config.resolved(parsed == null ? null : parsed.ours);
+      forChannel = parsed == null ? delivered : parsed.channels;
+      lastGood = forChannel;
     }
-    return result;
+    answered();
+    return result.toBuilder().setServiceConfig(forChannel).build();
+  }
+
+  /** Calls that wait must hear first, since the channel sends them as soon as it hears. */
+  private void answered() {
+    if (lifecycle.awaitsConfig()) {
+      lifecycle.setAwaitsConfig(false);
+    }
+  }
+
+  @SuppressWarnings("deprecation") // Its replacement is newer than the oldest supported gRPC.
+  private static boolean isFailedLookup(ResolutionResult result) {
+    try {
+      return result.getAddresses() == null;
+    } catch (IllegalStateException holdsAnError) {
+      return true;
+    }
   }
 
   private final class Tapped extends NameResolver {
@@ -123,6 +166,7 @@ final class ResolverTap extends NameResolverProvider {
 
             @Override
             public void onError(Status error) {
+              answered();
               channel.onError(error);
             }
           });

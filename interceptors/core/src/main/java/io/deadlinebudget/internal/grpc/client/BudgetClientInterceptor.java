@@ -1,9 +1,11 @@
 package io.deadlinebudget.internal.grpc.client;
 
-import io.deadlinebudget.config.MethodConfig;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.grpc.HopNames;
 import io.deadlinebudget.internal.grpc.Outgoing;
+import io.deadlinebudget.internal.grpc.attempts.RetryPlan;
+import io.deadlinebudget.internal.grpc.attempts.RetryingCall;
+import io.deadlinebudget.internal.grpc.attempts.StreamWatch;
 import io.deadlinebudget.internal.grpc.channel.RetryChannel;
 import io.deadlinebudget.internal.grpc.channel.RetryRoute;
 import io.deadlinebudget.internal.hop.ActiveHop;
@@ -18,12 +20,12 @@ import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.Context;
 import io.grpc.MethodDescriptor;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each outbound call its budget, and refuses it if that is too little. */
 public final class BudgetClientInterceptor implements ClientInterceptor {
   private final Service service;
-
   private final @Nullable RetryChannel retries;
 
   /** Whether the channel leads to others, who are told neither the priority nor our name. */
@@ -33,7 +35,6 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
   public BudgetClientInterceptor(
       Service service, @Nullable RetryChannel retries, boolean external) {
     this.service = service;
-
     this.retries = retries;
     this.external = external;
   }
@@ -41,33 +42,61 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
   @Override
   public <Q, A> ClientCall<Q, A> interceptCall(
       MethodDescriptor<Q, A> method, CallOptions stubs, Channel next) {
+    // Read before the route, which may then be newer than this says, but never older.
+    boolean awaitsConfig = retries != null && retries.lifecycle().awaitsConfig();
     RetryRoute route = retries == null ? null : retries.route(method, next);
-    MethodConfig config = route == null ? null : route.config();
-    Inheritance from = Inheritance.of(Context.current(), service);
+    Outgoing<Q, A> outgoing = carve(method, stubs, next, Context.current(), route);
+    Verdict refusal = outgoing.hop().refusal();
+    if (refusal != null && outgoing.hop().carriesOut(refusal)) {
+      return new RefusedCall<>(outgoing, refusal);
+    }
+    if (route != null && (awaitsConfig || route.managesAttempts())) {
+      RetryingCall<Q, A> call =
+          new RetryingCall<>(
+              outgoing,
+              route.plan(),
+              next,
+              awaitsConfig ? () -> carveAgain(outgoing, stubs, next, route) : null);
+      return new OutboundCall<>(call, call, outgoing, route, external);
+    }
+    StreamWatch watch = new StreamWatch(outgoing, route == null ? null : route.plan().channel());
+    ClientCall<Q, A> call = next.newCall(method, watch.addTo(outgoing.options()));
+    return new OutboundCall<>(call, watch, outgoing, route, external);
+  }
+
+  /** As on a stock channel, the timeout of the resolver's config counts from its answer. */
+  private <Q, A> RetryPlan.Carved<Q, A> carveAgain(
+      Outgoing<Q, A> first, CallOptions stubs, Channel next, RetryRoute guessed) {
+    RetryRoute route = Objects.requireNonNull(retries).route(first.method(), next);
+    boolean same =
+        route.timeout() == guessed.timeout() && route.waitsForReady() == guessed.waitsForReady();
+    return new RetryPlan.Carved<>(
+        same ? first : carve(first.method(), stubs, next, first.context(), route), route.plan());
+  }
+
+  private <Q, A> Outgoing<Q, A> carve(
+      MethodDescriptor<Q, A> method,
+      CallOptions stubs,
+      Channel next,
+      Context context,
+      @Nullable RetryRoute route) {
+    Inheritance from = Inheritance.of(context, service);
     Limits limits = from.settings().outbound().limitsOf(method);
     long explicit = Nanos.until(stubs.getDeadline());
-    long configTimeout = config == null ? Nanos.NONE : Nanos.orNone(config.timeout());
+    long configTimeout = route == null ? Nanos.NONE : route.timeout();
     HopName name = HopNames.of(method, limits, service.events().heard() ? next.authority() : null);
     ActiveHop hop = from.outbound(name, limits, explicit, configTimeout);
 
-    CallOptions options = stubs;
+    CallOptions options = retries == null ? stubs : retries.steered(stubs);
     if (hop.enforced() && hop.granted() < explicit) {
       options = options.withDeadline(hop.deadline());
     } else if (configTimeout < explicit && configTimeout <= from.remaining() && !hop.enforced()) {
       // An observed call still gets the config's timeout, as it would from the channel itself.
       options = options.withDeadline(from.deadlineAfter(configTimeout));
     }
-    if (config != null && config.waitForReady()) {
+    if (route != null && route.waitsForReady()) {
       options = options.withWaitForReady();
     }
-
-    Outgoing<Q, A> outgoing = new Outgoing<>(method, options, from.context(), hop);
-    Verdict refusal = hop.refusal();
-    if (refusal != null && hop.carriesOut(refusal)) {
-      return new RefusedCall<>(outgoing, refusal);
-    }
-    ClientCall<Q, A> call = route == null ? null : route.newCall(outgoing, next);
-    return new OutboundCall<>(
-        call == null ? next.newCall(method, options) : call, outgoing, route, external);
+    return new Outgoing<>(method, options, context, hop);
   }
 }

@@ -2,10 +2,13 @@ package io.deadlinebudget.internal.grpc.client;
 
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.grpc.Outgoing;
+import io.deadlinebudget.internal.grpc.attempts.Progress;
 import io.deadlinebudget.internal.grpc.attempts.RetryingCall;
+import io.deadlinebudget.internal.grpc.attempts.StreamWatch;
 import io.deadlinebudget.internal.grpc.channel.RetryRoute;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
+import io.deadlinebudget.internal.retry.Charge;
 import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.deadlinebudget.internal.wire.RetryHeaders;
@@ -14,7 +17,6 @@ import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +24,7 @@ import org.jspecify.annotations.Nullable;
  * client call, one thread at a time uses it, and one at a time calls its listener.
  */
 final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
-  /** What grpc-java's descriptions say of a call that never got a transport, by release. */
-  private static final List<String> UNCONNECTED =
-      List.of("waiting_for_connection", "was_still_waiting", "waiting for name resolution");
-
+  private final Progress progress;
   private final Outgoing<Q, A> outgoing;
   private final @Nullable RetryRoute route;
   private final boolean external;
@@ -36,10 +35,12 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
 
   OutboundCall(
       ClientCall<Q, A> call,
+      Progress progress,
       Outgoing<Q, A> outgoing,
       @Nullable RetryRoute route,
       boolean external) {
     super(call);
+    this.progress = progress;
     this.outgoing = outgoing;
     this.route = route;
     this.external = external;
@@ -109,9 +110,12 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
     public void onClose(Status received, Metadata trailers) {
       ActiveHop hop = outgoing.hop();
       Status status = received;
+      if (progress instanceof StreamWatch watch) {
+        settle(watch, status, trailers);
+      }
       Verdict verdict = status.isOk() ? null : Verdict.from(trailers).orElse(null);
       if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
-        verdict = verdict != null ? verdict : hop.expired(stageOf(status));
+        verdict = verdict != null ? verdict : ownVerdict();
         if (hop.enforced()) {
           verdict.writeTo(trailers);
           status = Descriptions.withVerdict(status, verdict);
@@ -126,25 +130,28 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
       }
       if (!ended && (!status.isOk() || hop.owner().events().heard())) {
         ended = true;
-        RetryingCall<?, ?> retrying =
-            OutboundCall.this.delegate() instanceof RetryingCall<?, ?> call ? call : null;
-        int attempts = retrying == null ? 1 : retrying.attempts();
-        recordEnd(hop, status, trailers, verdict, attempts, retrying != null && retrying.gaveUp());
+        recordEnd(hop, status, trailers, verdict, progress.attempts(), progress.gaveUp());
       }
       super.onClose(status, trailers);
     }
 
-    /** Returns how far a call had come whose DEADLINE_EXCEEDED came without a verdict. */
-    private Verdict.Stage stageOf(Status status) {
-      if (outgoing.untilDeadline() > 0) {
-        return Verdict.Stage.REPORTED;
+    /** Does for a call that was passed straight on what a retrying call does for each attempt. */
+    private void settle(StreamWatch watch, Status status, Metadata trailers) {
+      watch.onClose(status, trailers);
+      if (status.isOk() && route != null) {
+        route.plan().channel().tokens().earn(watch.charge(Charge.FIRST), outgoing.service().now());
       }
-      String text = String.valueOf(status.getDescription());
-      boolean unconnected =
-          !answered
-              && !text.contains("remote_addr")
-              && UNCONNECTED.stream().anyMatch(text::contains);
-      return unconnected ? Verdict.Stage.CONNECTING : Verdict.Stage.WAITING;
+    }
+
+    /** Returns the verdict on a DEADLINE_EXCEEDED that came without one. */
+    private Verdict ownVerdict() {
+      Outgoing<?, ?> carved =
+          progress instanceof RetryingCall<?, ?> retrying ? retrying.outgoing() : outgoing;
+      if (carved.untilDeadline() > 0) {
+        return carved.hop().expired(Verdict.Stage.REPORTED);
+      }
+      boolean connected = answered || progress.connected();
+      return carved.hop().expired(connected ? Verdict.Stage.WAITING : Verdict.Stage.CONNECTING);
     }
   }
 }

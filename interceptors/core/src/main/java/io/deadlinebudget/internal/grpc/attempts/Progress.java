@@ -1,0 +1,12 @@
+package io.deadlinebudget.internal.grpc.attempts;
+
+/** How far an outbound call came. Read it once the call has closed. */
+public interface Progress {
+  int attempts();
+
+  /** Returns whether the call failed because its attempts or their allowance ran out. */
+  boolean gaveUp();
+
+  /** Returns whether the call had a connection when it ended. */
+  boolean connected();
+}
