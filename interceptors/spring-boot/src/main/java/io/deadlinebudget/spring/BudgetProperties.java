@@ -1,5 +1,6 @@
 package io.deadlinebudget.spring;
 
+import io.grpc.Status.Code;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.Status;
 import java.time.Duration;
@@ -115,12 +116,12 @@ record BudgetProperties(
   /**
    * The allowance for retries and hedges.
    *
-   * @param tokensPerSuccess Tokens that a successful call earns. Defaults to 0.3.
+   * @param tokensPerSuccess Tokens that a successful call earns. Defaults to 0.1.
    * @param tokensPerSecond Tokens that a second earns. Defaults to 1.
    * @param initialTokens Tokens at the start. Defaults to 10, or the capacity if that is less.
    * @param capacity Most tokens held. Defaults to 20.
    * @param retryCost Tokens that a retry costs. Defaults to 1.
-   * @param hedgeCost Tokens that a hedge, or a retry after a timeout, costs. Defaults to 3.
+   * @param hedgeCost Tokens that a hedge, or a retry after a timeout, costs. Defaults to 1.5.
    * @param sharedAs Name under which channels draw on the same tokens. By default each has its own.
    */
   record RetryBudgetProperties(
@@ -140,13 +141,16 @@ record BudgetProperties(
    * @param retryBudget Changes to the service's retry budget for this channel.
    * @param perCallBuffer Bytes that one call may keep for replay. Defaults to 1MB.
    * @param perChannelBuffer Bytes that all calls may keep for replay. Defaults to 16MB.
+   * @param steering Whether to balance calls with the deadline_budget policy, which steers them
+   *     away from sick replicas.
    */
   record Channel(
       @Nullable Resource serviceConfig,
       @Nullable Integer attemptCeiling,
       @Nullable RetryBudgetProperties retryBudget,
       @Nullable DataSize perCallBuffer,
-      @Nullable DataSize perChannelBuffer) {
-    static final Channel UNSET = new Channel(null, null, null, null, null);
+      @Nullable DataSize perChannelBuffer,
+      @DefaultValue("false") boolean steering) {
+    static final Channel UNSET = new Channel(null, null, null, null, null, false);
   }
 }

@@ -9,6 +9,7 @@ import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.spring.BudgetProperties.Channel;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +26,7 @@ final class ChannelSettings {
   /** The parts of a service config that the retry wrapper carries out. */
   static final Set<String> WRAPPER_KEYS = Set.of("methodConfig", "retryThrottling");
 
+  private static final String BALANCING = "loadBalancingConfig";
   private static final String DEFAULT = "default";
   private static final Property BOOT = new Property("spring.grpc.client.channel");
   private static final int STANDARD_CEILING = ServiceConfig.empty().attemptCeiling();
@@ -49,7 +51,20 @@ final class ChannelSettings {
       if (!from.isEmpty()) {
         ours(name).child("service-config").requireUnset(written(name).serviceConfig(), boots(name));
       }
-      byName.put(name, new Checked(from, settings(name, from)));
+      RetrySettings settings = settings(name, from);
+      byName.put(name, new Checked(from, settings));
+      if (written(name).steering()) {
+        Property steering = ours(name).child("steering");
+        if (serviceConfigOf(boot.getChannel().get(name)).containsKey(BALANCING)) {
+          steering.requireUnset(true, boots(name).child("loadbalancing"));
+        } else if (settings.configs().get().channelConfig().containsKey(BALANCING)) {
+          throw steering.refuse(
+              true,
+              "the channel's service config file has a "
+                  + BALANCING
+                  + "; name deadline_budget there");
+        }
+      }
     }
     checkSharing();
   }
@@ -69,6 +84,14 @@ final class ChannelSettings {
     Checked checked = requireNonNull(byName.get(name));
     return Optional.of(
         hasFile || checked.from().equals(from) ? checked.settings() : settings(name, from));
+  }
+
+  /**
+   * Returns what to add to a channel's service config. Boot's own can name only gRPC's policies.
+   */
+  Map<String, ?> balancing(String target) {
+    boolean steering = written(byName.containsKey(target) ? target : DEFAULT).steering();
+    return steering ? Map.of(BALANCING, List.of(Map.of("deadline_budget", Map.of()))) : Map.of();
   }
 
   private RetrySettings settings(String name, Map<String, Object> from) {

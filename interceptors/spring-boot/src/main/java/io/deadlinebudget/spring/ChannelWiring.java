@@ -68,5 +68,6 @@ final class ChannelWiring extends ClientInterceptorsConfigurer
       serviceConfig.keySet().removeAll(ChannelSettings.WRAPPER_KEYS);
       serviceConfig.putAll(retries.configs().get().channelConfig());
     }
+    serviceConfig.putAll(settings.balancing(target));
   }
 }

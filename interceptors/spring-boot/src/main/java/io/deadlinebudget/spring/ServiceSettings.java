@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Reserve;
 import io.deadlinebudget.policy.RetryBudget;
@@ -13,9 +15,9 @@ import io.deadlinebudget.spring.BudgetProperties.Direction;
 import io.deadlinebudget.spring.BudgetProperties.Policy;
 import io.deadlinebudget.spring.BudgetProperties.ReserveProperties;
 import io.deadlinebudget.spring.BudgetProperties.RetryBudgetProperties;
-import io.grpc.MethodDescriptor;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -37,8 +39,8 @@ final class ServiceSettings {
             .retryBudget(retryBudget(set))
             .upwardRetryStop(set.upwardRetryStop())
             .downwardRetryStop(set.downwardRetryStop());
-    policies(ROOT.child("inbound"), set.inbound(), builder::inbound, builder::inbound);
-    policies(ROOT.child("outbound"), set.outbound(), builder::outbound, builder::outbound);
+    policies(Section.INBOUND, set.inbound(), builder::inbound, builder::inbound);
+    policies(Section.OUTBOUND, set.outbound(), builder::outbound, builder::outbound);
     set.modes()
         .services()
         .forEach(
@@ -125,45 +127,36 @@ final class ServiceSettings {
   }
 
   private static void policies(
-      Property at,
+      Section section,
       Direction set,
       Consumer<HopPolicy> setForAll,
       BiFunction<String, HopPolicy, ?> setNamed) {
-    HopPolicy all = policy(at, set.forAll(), HopPolicy.defaults());
+    Property at = ROOT.child(section.name().toLowerCase(Locale.ROOT));
+    HopPolicy all = policy(at, set.forAll());
     setForAll.accept(all);
-    Map<String, HopPolicy> services = new HashMap<>();
-    set.services()
-        .forEach(
-            (key, written) -> {
-              Property entry = service(at, key);
-              HopPolicy policy = policy(entry, written, all);
-              entry.check(key, () -> setNamed.apply(key, policy));
-              services.put(key, fallThrough(policy, all));
-            });
-    set.methods()
-        .forEach(
-            (key, written) -> {
-              Property entry = method(at, key);
-              HopPolicy wider =
-                  services.getOrDefault(MethodDescriptor.extractFullServiceName(key), all);
-              HopPolicy policy = policy(entry, written, wider);
-              entry.check(key, () -> setNamed.apply(key, policy));
-            });
+
+    // Services come first, so that each entry is checked against those that it falls through to.
+    Map<String, Policy> named = new LinkedHashMap<>(set.services());
+    named.putAll(set.methods());
+    set.services().keySet().forEach(key -> service(at, key));
+    BudgetPolicy soFar = BudgetPolicy.empty().withHop(section, BudgetPolicy.ALL, all);
+    for (var written : named.entrySet()) {
+      String key = written.getKey();
+      Property entry = set.methods().containsKey(key) ? method(at, key) : service(at, key);
+      HopPolicy own = policy(entry, written.getValue());
+      entry.check(key, () -> setNamed.apply(key, own));
+      BudgetPolicy with = soFar.withHop(section, key, own);
+      own.minimum()
+          .ifPresent(time -> entry.child("minimum").check(time, () -> with.resolve(section, key)));
+      own.cap().ifPresent(time -> entry.child("cap").check(time, () -> with.resolve(section, key)));
+      soFar = with;
+    }
   }
 
-  private static HopPolicy policy(Property at, Policy set, HopPolicy wider) {
+  private static HopPolicy policy(Property at, Policy set) {
     HopPolicy p = at.child("cap").apply(HopPolicy.defaults(), set.cap(), HopPolicy::withCap);
     p = at.child("default-timeout").apply(p, set.defaultTimeout(), HopPolicy::withDefaultTimeout);
-    HopPolicy own = at.child("minimum").apply(p, set.minimum(), HopPolicy::withMinimum);
-    own.minimum().ifPresent(time -> at.child("minimum").check(time, () -> fallThrough(own, wider)));
-    own.cap().ifPresent(time -> at.child("cap").check(time, () -> fallThrough(own, wider)));
-    return own;
-  }
-
-  /** Returns the cap and the minimum in force, and so finds a minimum that is above its cap. */
-  private static HopPolicy fallThrough(HopPolicy own, HopPolicy wider) {
-    HopPolicy capped = own.cap().or(wider::cap).map(own::withCap).orElse(own);
-    return own.minimum().or(wider::minimum).map(capped::withMinimum).orElse(capped);
+    return at.child("minimum").apply(p, set.minimum(), HopPolicy::withMinimum);
   }
 
   private static Property service(Property parent, String key) {

@@ -1,5 +1,8 @@
 package io.deadlinebudget.spring;
 
+import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.fixture.Recorder;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.DeadlineBudgets;
@@ -72,7 +75,25 @@ class ChannelsTest {
   }
 
   @Test
-  void bootsDefaultDeadlineDoesNotLoseToTheDefaultTimeout() {
+  void steeringIsChosenByOneProperty() {
+    Recorder heard = new Recorder();
+    runner
+        .withBean(BudgetListener.class, () -> heard)
+        .withPropertyValues("deadline-budget.channel.store.steering=true")
+        .run(context -> {
+          budgetSent(context);
+          assertThat(heard.level(Gauge.Kind.REPLICAS)).isEqualTo(1);
+        });
+  }
+
+  @Test
+  void steeringTogetherWithAnotherBalancingPolicyStopsStartUp() {
+    runner
+        .withPropertyValues("deadline-budget.channel.store.steering=true", BOOT + "store.service-config.loadbalancing[0].pickfirst.shuffle-address-list=true")
+        .run(context -> assertThat(context).getFailure().rootCause().hasMessageContainingAll("channel.store.steering", "loadbalancing"));
+  }
+
+  @Test void bootsDefaultDeadlineDoesNotLoseToTheDefaultTimeout() {
     ApplicationContextRunner longer =
         runner.withPropertyValues(BOOT + "store.default.deadline=90s");
 

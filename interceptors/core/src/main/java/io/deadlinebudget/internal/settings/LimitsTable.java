@@ -37,25 +37,14 @@ public final class LimitsTable {
     return method.getType() == MethodDescriptor.MethodType.UNARY ? row.unary : row.streaming;
   }
 
-  private static HopPolicy resolve(BudgetPolicy policy, Section section, String name) {
-    try {
-      return policy.resolve(section, name);
-    } catch (IllegalArgumentException aboveCap) {
-      throw new IllegalArgumentException(
-          String.valueOf(aboveCap.getMessage())
-              .replace(
-                  "minimum must be at most the cap",
-                  "the minimum of " + name + " must be at most its cap"),
-          aboveCap);
-    }
-  }
+  
 
   /** Only a policy that names a streaming method, its {@code own}, puts a time limit on it. */
   private static Row row(
       BudgetPolicy policy, Section section, String name, @Nullable HopPolicy own) {
     Limits set =
         Limits.of(
-            resolve(policy, section, name), own != null, policy.mode(section, name).orElse(null));
+            policy.resolve(section, name), own != null, policy.mode(section, name).orElse(null));
     if (section == Section.INBOUND && set.minimum() == set.cap()) {
       // An inbound call has always waited a little by the time that its minimum is checked.
       throw new IllegalArgumentException(
