@@ -41,8 +41,8 @@ record Findings(
 
   private static final int ONE_TYPO = 1;
 
-  /** A name in the policy, and the sections whose hops it can match. */
-  private record Written(String path, String name, List<Section> sections) {}
+  /** A name in the policy, the sections whose hops it can match, and the names written beside it. */
+  private record Written(String path, String name, List<Section> sections, Set<String> neighbours) {}
 
   List<Warning> all() {
     Set<Warning> found = new LinkedHashSet<>(sure());
@@ -60,7 +60,7 @@ record Findings(
     written()
         .filter(
             name ->
-                isComplete(name) || Names.nearest(name.name, usedBy(name), ONE_TYPO).isPresent())
+                isComplete(name) || isTypoOf(name, usedBy(name)))
         .forEach(name -> unmatched(name).ifPresent(found::add));
     Stream.concat(configs.keySet().stream(), calleeMinimums.keySet().stream())
         .sorted()
@@ -76,7 +76,7 @@ record Findings(
         .filter(
             name ->
                 name.sections.contains(section)
-                    && Names.nearest(name.name, forms, ONE_TYPO).isPresent())
+                    && isTypoOf(name, forms))
         .flatMap(name -> unmatched(name).stream())
         .toList();
   }
@@ -155,7 +155,7 @@ record Findings(
   private static Stream<Written> written(String key, Set<String> names, Section... sections) {
     return names.stream()
         .filter(name -> !name.equals(BudgetPolicy.ALL))
-        .map(name -> new Written("$." + key + "." + Printable.text(name), name, List.of(sections)));
+        .map(name -> new Written("$." + key + "." + Printable.text(name), name, List.of(sections), names));
   }
 
   private Optional<Warning> unmatched(Written name) {
@@ -173,7 +173,13 @@ record Findings(
             Printable.value(name.name) + " " + fault + hint(Names.nearest(name.name, known))));
   }
 
-  private boolean isComplete(Written name) {
+  /** A policy that names both GetItem and GetItems means both, so neither is a typo of the other. */
+private static boolean isTypoOf(Written name, Set<String> inUse) {
+  List<String> unnamed = inUse.stream().filter(used -> !name.neighbours.contains(used)).toList();
+  return Names.nearest(name.name, unnamed, ONE_TYPO).isPresent();
+}
+
+private boolean isComplete(Written name) {
     return knowsServedMethods && name.sections.equals(List.of(Section.INBOUND));
   }
 
