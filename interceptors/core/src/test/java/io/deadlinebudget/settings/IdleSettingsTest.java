@@ -110,15 +110,20 @@ class IdleSettingsTest {
   }
 
   @Test
-void twoNamesOneLetterApartAreNotTakenForATypo() {
-  DeadlineBudgets budgets = rig.virtualBudgets("orders").outbound("shop.Store/Get", cap(50)).outbound("shop.Store/Gets", cap(80)).build();
+  void twoNamesOneLetterApartAreNotTakenForATypo() {
+    DeadlineBudgets budgets =
+        rig.virtualBudgets("orders")
+            .outbound("shop.Store/Get", cap(50))
+            .outbound("shop.Store/Gets", cap(80))
+            .build();
 
-  Reply.get(toStore(budgets, ServiceConfig.empty()), CallOptions.DEFAULT);
+    Reply.get(toStore(budgets, ServiceConfig.empty()), CallOptions.DEFAULT);
 
-  assertThat(logged).isEmpty();
-}
+    assertThat(logged).isEmpty();
+  }
 
-@Test void aMisspeltScopeIsFound() {
+  @Test
+  void aMisspeltScopeIsFound() {
     DeadlineBudgets budgets =
         rig.virtualBudgets("jobs")
             .policy(LivePolicyTest.policy("{'scopes': {'jdbc/qeury': {'cap': '1s'}}}"))

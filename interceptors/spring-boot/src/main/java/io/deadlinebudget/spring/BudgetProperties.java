@@ -1,6 +1,5 @@
 package io.deadlinebudget.spring;
 
-import io.grpc.Status.Code;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.Status;
 import java.time.Duration;

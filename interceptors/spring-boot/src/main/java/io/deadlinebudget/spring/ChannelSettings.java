@@ -71,13 +71,14 @@ final class ChannelSettings {
 
   /**
    * Returns the settings for a channel to which Boot would give {@code serviceConfig}. There are
-   * none if nothing is said about its methods: it then keeps its own retries, such as those of xDS.
+   * none if it neither steers nor has settings for its methods: it then keeps its own retries, such
+   * as those of xDS.
    */
   Optional<RetrySettings> of(String target, Map<String, Object> serviceConfig) {
     String name = byName.containsKey(target) ? target : DEFAULT;
     Map<String, Object> from = wrappersPart(serviceConfig);
     boolean hasFile = written(name).serviceConfig() != null;
-    if (!hasFile && !from.containsKey("methodConfig")) {
+    if (!hasFile && !from.containsKey("methodConfig") && !written(name).steering()) {
       return Optional.empty();
     }
     // The application's customizers may have changed what the properties said.
@@ -103,11 +104,15 @@ final class ChannelSettings {
                 ServiceConfig.withAttemptCeiling(STANDARD_CEILING),
                 set.attemptCeiling(),
                 (was, ceiling) -> ServiceConfig.withAttemptCeiling(ceiling));
+    ServiceConfig config =
+        set.serviceConfig() == null
+            ? boots(name).check(from, () -> loader.parse(from))
+            : read(at.child("service-config"), set.serviceConfig(), loader);
+    // A channel that only steers needs the wrapper for its gauges, and keeps its own retries.
     RetrySettings s =
-        RetrySettings.of(
-            set.serviceConfig() == null
-                ? boots(name).check(from, () -> loader.parse(from))
-                : read(at.child("service-config"), set.serviceConfig(), loader));
+        set.serviceConfig() == null && !from.containsKey("methodConfig")
+            ? RetrySettings.nativeRetry()
+            : RetrySettings.of(config);
     if (set.retryBudget() != null) {
       RetryBudget base = ServiceSettings.retryBudget(properties);
       s =

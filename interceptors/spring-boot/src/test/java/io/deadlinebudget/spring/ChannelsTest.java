@@ -1,11 +1,11 @@
 package io.deadlinebudget.spring;
 
-import io.deadlinebudget.event.BudgetListener;
-import io.deadlinebudget.event.Gauge;
-import io.deadlinebudget.fixture.Recorder;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.fixture.Recorder;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -80,20 +80,29 @@ class ChannelsTest {
     runner
         .withBean(BudgetListener.class, () -> heard)
         .withPropertyValues("deadline-budget.channel.store.steering=true")
-        .run(context -> {
-          budgetSent(context);
-          assertThat(heard.level(Gauge.Kind.REPLICAS)).isEqualTo(1);
-        });
+        .run(
+            context -> {
+              budgetSent(context);
+              assertThat(heard.level(Gauge.Kind.REPLICAS)).isEqualTo(1);
+            });
   }
 
   @Test
   void steeringTogetherWithAnotherBalancingPolicyStopsStartUp() {
     runner
-        .withPropertyValues("deadline-budget.channel.store.steering=true", BOOT + "store.service-config.loadbalancing[0].pickfirst.shuffle-address-list=true")
-        .run(context -> assertThat(context).getFailure().rootCause().hasMessageContainingAll("channel.store.steering", "loadbalancing"));
+        .withPropertyValues(
+            "deadline-budget.channel.store.steering=true",
+            BOOT + "store.service-config.loadbalancing[0].pickfirst.shuffle-address-list=true")
+        .run(
+            context ->
+                assertThat(context)
+                    .getFailure()
+                    .rootCause()
+                    .hasMessageContainingAll("channel.store.steering", "loadbalancing"));
   }
 
-  @Test void bootsDefaultDeadlineDoesNotLoseToTheDefaultTimeout() {
+  @Test
+  void bootsDefaultDeadlineDoesNotLoseToTheDefaultTimeout() {
     ApplicationContextRunner longer =
         runner.withPropertyValues(BOOT + "store.default.deadline=90s");
 

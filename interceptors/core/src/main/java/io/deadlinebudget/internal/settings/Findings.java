@@ -41,8 +41,11 @@ record Findings(
 
   private static final int ONE_TYPO = 1;
 
-  /** A name in the policy, the sections whose hops it can match, and the names written beside it. */
-  private record Written(String path, String name, List<Section> sections, Set<String> neighbours) {}
+  /**
+   * A name in the policy, the sections whose hops it can match, and the names written beside it.
+   */
+  private record Written(
+      String path, String name, List<Section> sections, Set<String> neighbours) {}
 
   List<Warning> all() {
     Set<Warning> found = new LinkedHashSet<>(sure());
@@ -58,9 +61,7 @@ record Findings(
   List<Warning> sure() {
     List<Warning> found = new ArrayList<>(policy.warnings());
     written()
-        .filter(
-            name ->
-                isComplete(name) || isTypoOf(name, usedBy(name)))
+        .filter(name -> isComplete(name) || isTypoOf(name, usedBy(name)))
         .forEach(name -> unmatched(name).ifPresent(found::add));
     Stream.concat(configs.keySet().stream(), calleeMinimums.keySet().stream())
         .sorted()
@@ -73,10 +74,7 @@ record Findings(
   List<Warning> nearMissesOf(Section section, String inUse) {
     Set<String> forms = withServices(section, Set.of(inUse));
     return written()
-        .filter(
-            name ->
-                name.sections.contains(section)
-                    && isTypoOf(name, forms))
+        .filter(name -> name.sections.contains(section) && isTypoOf(name, forms))
         .flatMap(name -> unmatched(name).stream())
         .toList();
   }
@@ -155,7 +153,10 @@ record Findings(
   private static Stream<Written> written(String key, Set<String> names, Section... sections) {
     return names.stream()
         .filter(name -> !name.equals(BudgetPolicy.ALL))
-        .map(name -> new Written("$." + key + "." + Printable.text(name), name, List.of(sections), names));
+        .map(
+            name ->
+                new Written(
+                    "$." + key + "." + Printable.text(name), name, List.of(sections), names));
   }
 
   private Optional<Warning> unmatched(Written name) {
@@ -173,13 +174,15 @@ record Findings(
             Printable.value(name.name) + " " + fault + hint(Names.nearest(name.name, known))));
   }
 
-  /** A policy that names both GetItem and GetItems means both, so neither is a typo of the other. */
-private static boolean isTypoOf(Written name, Set<String> inUse) {
-  List<String> unnamed = inUse.stream().filter(used -> !name.neighbours.contains(used)).toList();
-  return Names.nearest(name.name, unnamed, ONE_TYPO).isPresent();
-}
+  /**
+   * A policy that names both GetItem and GetItems means both, so neither is a typo of the other.
+   */
+  private static boolean isTypoOf(Written name, Set<String> inUse) {
+    List<String> unnamed = inUse.stream().filter(used -> !name.neighbours.contains(used)).toList();
+    return Names.nearest(name.name, unnamed, ONE_TYPO).isPresent();
+  }
 
-private boolean isComplete(Written name) {
+  private boolean isComplete(Written name) {
     return knowsServedMethods && name.sections.equals(List.of(Section.INBOUND));
   }
 

@@ -37,8 +37,6 @@ public final class LimitsTable {
     return method.getType() == MethodDescriptor.MethodType.UNARY ? row.unary : row.streaming;
   }
 
-  
-
   /** Only a policy that names a streaming method, its {@code own}, puts a time limit on it. */
   private static Row row(
       BudgetPolicy policy, Section section, String name, @Nullable HopPolicy own) {
