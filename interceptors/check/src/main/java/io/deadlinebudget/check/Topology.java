@@ -1,0 +1,91 @@
+package io.deadlinebudget.check;
+
+import static io.deadlinebudget.policy.BudgetPolicy.ALL;
+import static io.deadlinebudget.policy.BudgetPolicy.Section.ENTRIES;
+import static io.deadlinebudget.policy.BudgetPolicy.Section.INBOUND;
+
+import io.deadlinebudget.check.Service.Handler;
+import io.deadlinebudget.config.ServiceConfig;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Knows which service serves a method, and which service config a call gets.
+ *
+ * @param configs by the channels that they are for: {@code *}, a caller, or {@code caller:callee}
+ */
+record Topology(Collection<Service> services, Map<String, ConfigFile> configs) {
+  record ConfigFile(String file, ServiceConfig config) {}
+
+  /** Takes a method, or the name of a gRPC service for all of its methods. */
+  Call call(Service caller, String method) {
+    Optional<Service> callee = serverOf(method);
+    ConfigFile config =
+        Stream.of(caller.name + ":" + callee.map(s -> s.name).orElse(""), caller.name, ALL)
+            .filter(configs::containsKey)
+            .findFirst()
+            .map(configs::get)
+            .orElse(new ConfigFile("", ServiceConfig.empty()));
+    return new Call(
+        caller,
+        method,
+        callee.map(service -> new Handler(service, INBOUND, method)),
+        config.config.forMethod(method.contains("/") ? method : method + "/"),
+        config.file);
+  }
+
+  /** The handlers that make calls and that no other handler calls. */
+  List<Handler> entries() {
+    return services.stream()
+        .flatMap(service -> service.handlers.stream())
+        .filter(
+            handler ->
+                handler.section() == ENTRIES
+                    || services.stream().noneMatch(s -> s.calledMethods.contains(handler.name())))
+        .toList();
+  }
+
+  /** The handlers of this name that make calls. Several services may have the same route. */
+  List<Handler> named(String name) {
+    List<Handler> all = services.stream().flatMap(service -> service.handlers.stream()).toList();
+    List<Handler> named = all.stream().filter(handler -> handler.name().equals(name)).toList();
+    if (named.isEmpty()) {
+      throw new IllegalArgumentException(
+          "the entry must be a name that has \"calls\" in a policy, one of %s, but was \"%s\""
+              .formatted(all.stream().map(Handler::name).toList(), name));
+    }
+    return named;
+  }
+
+  static String grpcService(String method) {
+    return method.split("/", 2)[0];
+  }
+
+  /**
+   * A method is served by the service whose inbound section names it, or else names its gRPC
+   * service or another method of that, or else by the service that is called as its gRPC service
+   * is.
+   */
+  private Optional<Service> serverOf(String method) {
+    String grpcService = grpcService(method);
+    String simpleName = grpcService.substring(grpcService.lastIndexOf('.') + 1);
+    return onlyOne(service -> service.inboundNames.contains(method))
+        .or(
+            () ->
+                onlyOne(
+                    service ->
+                        service.inboundNames.stream()
+                            .anyMatch(name -> grpcService(name).equals(grpcService))))
+        .or(() -> onlyOne(service -> service.name.equalsIgnoreCase(simpleName)));
+  }
+
+  /** Where several services fit, as for health checks, the callee is not known. */
+  private Optional<Service> onlyOne(Predicate<Service> serves) {
+    List<Service> found = services.stream().filter(serves).toList();
+    return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
+  }
+}
