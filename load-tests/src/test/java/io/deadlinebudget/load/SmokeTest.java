@@ -95,10 +95,15 @@ class SmokeTest {
   }
 
   @Test
-  void everyBalancerOfThePeersReachesItsReplicas() throws Exception {
-    for (Contender peer :
-        List.of(Peers.ROUND_ROBIN, Peers.OUTLIER_DETECTION, Peers.LEAST_REQUEST)) {
-      assertThat(leafCalls(peer, brief(flow("calls", 4)).withFleet(3, 2))).isEqualTo(1);
+  void everyBalancerReachesItsReplicas() throws Exception {
+    for (Contender contender :
+        List.of(
+            Library.STEERING,
+            Library.STEERING_ALONE,
+            Peers.ROUND_ROBIN,
+            Peers.OUTLIER_DETECTION,
+            Peers.LEAST_REQUEST)) {
+      assertThat(leafCalls(contender, brief(flow("calls", 4)).withFleet(3, 2))).isEqualTo(1);
     }
   }
 

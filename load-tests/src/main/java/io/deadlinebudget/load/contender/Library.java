@@ -81,9 +81,7 @@ public final class Library {
 
       @Override
       public ManagedChannel channel(ManagedChannelBuilder<?> channel) {
-        return config.isEmpty()
-            ? budgets.configure(channel).build()
-            : budgets.configure(channel, ServiceConfig.parse(config)).build();
+        return budgets.wrap(channel, ServiceConfig.parse(config)).build();
       }
     };
   }

@@ -60,20 +60,21 @@ public enum Stack {
 
   ManagedChannel channel(ManagedChannelBuilder<?> channel, DeadlineBudgets client) {
     ServiceConfig retries = ServiceConfig.parse(Configs.of(POLICY));
-    switch (this) {
-      case DEADLINES, ADMISSION, FIXED_LIMIT -> client.configure(channel);
-      case RETRY_WRAPPER, DEADLINES_AND_RETRIES -> client.configure(channel, retries);
-      case WRAPPER_AND_TRANSPARENT -> client.configure(channel.enableRetry(), retries);
-      case NATIVE_RETRY -> channel.enableRetry().defaultServiceConfig(Configs.of(POLICY));
-      case TRANSPARENT_RETRY -> channel.enableRetry();
-      case NETFLIX ->
-          channel.intercept(
-              new ConcurrencyLimitClientInterceptor(
-                  new GrpcClientLimiterBuilder().limit(Netflix.vegas()).build()));
-      case ROUND_ROBIN -> channel.defaultServiceConfig(Configs.ROUND_ROBIN);
-      case STEERING -> channel.defaultServiceConfig(Configs.STEERING);
-      case PLAIN, RESILIENCE4J -> {}
-    }
-    return channel.build();
+    ManagedChannelBuilder<?> configured =
+        switch (this) {
+          case DEADLINES, ADMISSION, FIXED_LIMIT -> client.configure(channel);
+          case RETRY_WRAPPER, DEADLINES_AND_RETRIES -> client.wrap(channel, retries);
+          case WRAPPER_AND_TRANSPARENT -> client.wrap(channel.enableRetry(), retries);
+          case NATIVE_RETRY -> channel.enableRetry().defaultServiceConfig(Configs.of(POLICY));
+          case TRANSPARENT_RETRY -> channel.enableRetry();
+          case NETFLIX ->
+              channel.intercept(
+                  new ConcurrencyLimitClientInterceptor(
+                      new GrpcClientLimiterBuilder().limit(Netflix.vegas()).build()));
+          case ROUND_ROBIN -> channel.defaultServiceConfig(Configs.ROUND_ROBIN);
+          case STEERING -> channel.defaultServiceConfig(Configs.STEERING);
+          case PLAIN, RESILIENCE4J -> channel;
+        };
+    return configured.build();
   }
 }

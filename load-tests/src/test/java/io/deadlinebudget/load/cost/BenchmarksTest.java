@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Checks that what the benchmarks time does work. */
 class BenchmarksTest {
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "STEERING.*")
+  @EnumSource
   void aCallGetsThroughEveryStack(Stack stack) throws Exception {
     CallBenchmark benchmark = new CallBenchmark();
     benchmark.stack = stack;
@@ -38,7 +38,7 @@ class BenchmarksTest {
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "STEERING.*")
+  @EnumSource
   void everyLinkOfADuelAnswersInItsTurn(Duel duel) throws Exception {
     DuelBenchmark benchmark = new DuelBenchmark();
     benchmark.duel = duel;
