@@ -37,6 +37,8 @@ import java.util.concurrent.ScheduledExecutorService;
  * calling thread does all of it, except for the disturbances, which run on a timer.
  */
 final class Caller {
+  private static final List<MethodDescriptor<String, String>> UNARY =
+      List.of(Methods.GET, Methods.PUT, MoodyServer.WAIT);
   private static final List<MethodDescriptor<String, String>> STREAMS =
       List.of(Methods.LIST, Methods.UPLOAD, Methods.CHAT);
 
@@ -80,7 +82,7 @@ final class Caller {
         default -> deadline = Deadline.after(random.nextInt(20_000, 60_000), MICROSECONDS);
       }
       sometimes(() -> context.cancel(null));
-      MethodDescriptor<String, String> unary = random.nextBoolean() ? Methods.GET : Methods.PUT;
+      MethodDescriptor<String, String> unary = UNARY.get(random.nextInt(UNARY.size()));
       switch (random.nextInt(4)) {
         case 0, 1 -> context.run(() -> blocking(unary));
         case 2 -> context.run(() -> async(unary));

@@ -41,10 +41,12 @@ final class Mayhem {
 
   private static final String CONFIG =
       ("{'methodConfig':[{'name':[{}],%s},{'name':[{'service':'shop.Store','method':'Put'},"
-              + "{'service':'shop.Store','method':'Chat'}],%s}]}")
+              + "{'service':'shop.Store','method':'Chat'}],%s},"
+              + "{'name':[{'service':'shop.Store','method':'Wait'}],%s}]}")
           .formatted(
               Configs.retryPolicy(4, 1, ",'perAttemptRecvTimeout':'0.004s'"),
-              Configs.hedgingPolicy(3, 1))
+              Configs.hedgingPolicy(3, 1),
+              Configs.hedgingPolicy(2, TimeUnit.MINUTES.toMillis(30)))
           .replace('\'', '"');
 
   final Checked checked = new Checked();

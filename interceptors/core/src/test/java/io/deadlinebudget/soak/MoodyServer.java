@@ -6,6 +6,7 @@ import io.deadlinebudget.fixture.Methods;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -25,6 +26,10 @@ import java.util.function.BooleanSupplier;
 /** Answers, fails, pushes back, dawdles or hangs, as the call's seed and attempt number say. */
 final class MoodyServer implements ServerCallHandler<String, String> {
   static final Metadata.Key<String> SEED = Backend.key("seed");
+
+  /** A method whose hedge is due in half an hour, so that its timer never fires in a test. */
+  static final MethodDescriptor<String, String> WAIT =
+      Methods.of("shop.Store/Wait", MethodType.UNARY);
 
   /** The calls that have begun and not ended. */
   final AtomicLong open = new AtomicLong();
@@ -52,7 +57,7 @@ final class MoodyServer implements ServerCallHandler<String, String> {
 
   ServerServiceDefinition service() {
     ServerServiceDefinition.Builder service = ServerServiceDefinition.builder("shop.Store");
-    List.of(Methods.GET, Methods.PUT, Methods.LIST, Methods.UPLOAD, Methods.CHAT)
+    List.of(Methods.GET, Methods.PUT, Methods.LIST, Methods.UPLOAD, Methods.CHAT, WAIT)
         .forEach(method -> service.addMethod(method, this));
     return service.build();
   }
