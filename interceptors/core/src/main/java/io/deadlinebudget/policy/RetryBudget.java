@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A timed hedge, or a retry after a timeout, costs 1.5 and earns nothing.
  *   <li>Any other success earns 0.1, and a second earns 1.
  *   <li>It starts with 10. It holds 20, plus 0.3 for each success of about the last second.
- *   <li>Until it has first held 50, and once a retry has saved a call, retries may borrow the rest.
+ *   <li>Once a retry has saved a call, retries may borrow what it has never yet held of that
+ *       capacity, or of 50 if that is more.
  * </ul>
  *
  * <p>A number that is set holds as it stands: a set capacity does not grow, set tokens per success

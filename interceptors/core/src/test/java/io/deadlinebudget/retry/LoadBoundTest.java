@@ -35,8 +35,9 @@ class LoadBoundTest {
       world.latencyMillis = () -> random.nextInt(slowest);
       world.run(random.nextInt(10, 500), random.nextInt(100, 800));
 
+      // The capacity cannot have been higher than if every success were recent.
       double bound =
-          50
+          Math.max(50, 20 + 0.3 * world.answered)
               + Math.ceil(world.millis() / 1000.0)
               + 0.1 * (world.answered - world.saved)
               + 2 * world.saved

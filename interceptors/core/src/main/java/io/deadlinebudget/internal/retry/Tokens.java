@@ -15,12 +15,8 @@ public final class Tokens {
   /** A busy channel has more calls to save in a short outage, so it may hold more tokens. */
   private static final double CAPACITY_PER_RECENT_SUCCESS = 0.3;
 
-  /**
-   * A new channel starts with few tokens. If half of its attempts fail, a run of bad luck can empty
-   * it, and it then loses ten calls for each token that it lacks. So once a retry has saved a call,
-   * retries may borrow as much as its highest balance has been short of this.
-   */
-  private static final double SETTLED_BALANCE = 50;
+  /** Credit reaches at least this far, since a slow channel's capacity is soon lost to bad luck. */
+  private static final double LEAST_CREDIT_LIMIT = 50;
 
   /** Written under the monitor. */
   private volatile RetryBudget settings;
@@ -136,10 +132,23 @@ public final class Tokens {
     return balance + (charge.isRewarded(settings) ? credit() : 0);
   }
 
+  /**
+   * A new channel has had no time to fill its capacity. If half of its attempts fail, a run of bad
+   * luck can empty it, and it then loses ten calls for each token that it lacks. So once a retry
+   * has saved a call, retries may borrow the part of the capacity that has never been filled.
+   */
   @GuardedBy("this")
   private long credit() {
     boolean lends = savedACall && !settings.hasFixedCapacity();
-    return lends ? Math.max(0, units(SETTLED_BALANCE) - highestBalance) : 0;
+    return lends
+        ? Math.max(0, Math.max(units(LEAST_CREDIT_LIMIT), capacity()) - highestBalance)
+        : 0;
+  }
+
+  @GuardedBy("this")
+  private long capacity() {
+    double growth = settings.hasFixedCapacity() ? 0 : CAPACITY_PER_RECENT_SUCCESS * recentSuccesses;
+    return units(settings.capacity() + growth);
   }
 
   @GuardedBy("this")
@@ -158,8 +167,7 @@ public final class Tokens {
 
   @GuardedBy("this")
   private void add(double units) {
-    double growth = settings.hasFixedCapacity() ? 0 : CAPACITY_PER_RECENT_SUCCESS * recentSuccesses;
-    balance = (long) Math.min((double) units(settings.capacity() + growth), balance + units);
+    balance = (long) Math.min((double) capacity(), balance + units);
     highestBalance = Math.max(highestBalance, balance);
   }
 

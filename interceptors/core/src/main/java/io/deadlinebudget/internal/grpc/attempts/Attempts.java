@@ -23,11 +23,8 @@ import org.jspecify.annotations.Nullable;
  * committed  one chosen         over, when that attempt closes
  * over       over               nothing: later events are ignored
  * </pre>
- *
- * <p>Any thread may call it. Each event changes the state under the monitor, in {@link #change}.
- * Whatever calls gRPC or user code is put off with {@link #afterwards} until the monitor is free.
  */
-final class Attempts<Q, A> {
+final class Attempts<Q, A> extends StateMachine {
   private static final Status LOST = Status.CANCELLED.withDescription("another attempt was chosen");
   private static final Status REPLACED =
       Status.CANCELLED.withDescription("starting again under the resolver's service config");
@@ -45,9 +42,6 @@ final class Attempts<Q, A> {
 
   @GuardedBy("this")
   private @Nullable Schedule<Q, A> schedule;
-
-  @GuardedBy("this")
-  private @Nullable Runnable effects;
 
   @GuardedBy("this")
   private boolean holdsChannel;
@@ -83,6 +77,7 @@ final class Attempts<Q, A> {
     return answered;
   }
 
+  @Override
   boolean isOver() {
     return over;
   }
@@ -95,21 +90,10 @@ final class Attempts<Q, A> {
     return connectedAtEnd;
   }
 
-  /** Runs an event under the monitor unless the call is over, and then what it has put off. */
-  void change(Runnable event) {
-    Runnable todo;
-    synchronized (this) {
-      if (!over) {
-        event.run();
-      }
-      if (!over && schedule != null) {
-        schedule.keepBackstop();
-      }
-      todo = effects;
-      effects = null;
-    }
-    if (todo != null) {
-      todo.run();
+  @Override
+  synchronized void afterEachEvent() {
+    if (schedule != null) {
+      schedule.keepBackstop();
     }
   }
 
@@ -337,16 +321,5 @@ final class Attempts<Q, A> {
 
   private synchronized @Nullable AttemptResult lastFailure() {
     return schedule == null ? null : schedule.lastFailure();
-  }
-
-  private synchronized void afterwards(Runnable effect) {
-    Runnable before = effects;
-    effects =
-        before == null
-            ? effect
-            : () -> {
-              before.run();
-              effect.run();
-            };
   }
 }

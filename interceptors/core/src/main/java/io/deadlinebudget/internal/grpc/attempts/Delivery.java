@@ -4,6 +4,7 @@ import io.deadlinebudget.internal.runtime.SerialQueue;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,15 +25,15 @@ final class Delivery<A> {
   }
 
   void headers(Metadata headers) {
-    queue.execute(() -> guard(() -> listener.onHeaders(headers), "Failed to read headers"));
+    deliver(ClientCall.Listener::onHeaders, headers, "Failed to read headers");
   }
 
   void message(A message) {
-    queue.execute(() -> guard(() -> listener.onMessage(message), "Failed to read message."));
+    deliver(ClientCall.Listener::onMessage, message, "Failed to read message.");
   }
 
   void ready() {
-    queue.execute(() -> guard(listener::onReady, "Failed to call onReady."));
+    deliver((callers, unused) -> callers.onReady(), this, "Failed to call onReady.");
   }
 
   void close(Status status, Metadata trailers) {
@@ -44,15 +45,20 @@ final class Delivery<A> {
         });
   }
 
-  private void guard(Runnable callback, String complaint) {
-    if (closed || fault != null) {
-      return;
-    }
-    try {
-      callback.run();
-    } catch (RuntimeException | Error thrown) {
-      fault = Status.CANCELLED.withDescription(complaint).withCause(thrown);
-      call.abort(complaint, thrown);
-    }
+  /** The callback captures nothing, so that each message costs only the one task. */
+  private <T> void deliver(
+      BiConsumer<ClientCall.Listener<A>, T> callback, T value, String complaint) {
+    queue.execute(
+        () -> {
+          if (closed || fault != null) {
+            return;
+          }
+          try {
+            callback.accept(listener, value);
+          } catch (RuntimeException | Error thrown) {
+            fault = Status.CANCELLED.withDescription(complaint).withCause(thrown);
+            call.abort(complaint, thrown);
+          }
+        });
   }
 }

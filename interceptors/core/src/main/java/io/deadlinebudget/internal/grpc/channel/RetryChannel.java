@@ -5,7 +5,6 @@ import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.internal.grpc.attempts.ChannelResources;
 import io.deadlinebudget.internal.grpc.attempts.Lifecycle;
 import io.deadlinebudget.internal.grpc.attempts.RetryPlan;
-import io.deadlinebudget.internal.grpc.balancer.SteeringHook;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.retry.Rules;
 import io.deadlinebudget.internal.retry.Tokens;
@@ -47,7 +46,7 @@ public final class RetryChannel {
   private final ChannelResources resources;
   private final Map<String, RetryRoute> routes = new ConcurrentHashMap<>();
   private final AtomicBoolean used = new AtomicBoolean();
-  private final SteeringHook steering = new SteeringHook(this::publish);
+  private final SteeringMarks steering = new SteeringMarks(this::publish);
   private volatile @Nullable ResolverTap tap;
   private volatile @Nullable String target;
 

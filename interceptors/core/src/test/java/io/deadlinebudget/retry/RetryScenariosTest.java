@@ -1,0 +1,131 @@
+package io.deadlinebudget.retry;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deadlinebudget.fixture.Configs;
+import io.deadlinebudget.policy.RetryBudget;
+import io.deadlinebudget.retry.Simulation.Fate;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * The default retry budget saves what unlimited retries save, and stops storms, in virtual time.
+ */
+class RetryScenariosTest {
+  private static final double ONE_POINT = 0.01;
+
+  /** Plays a scenario, after good times if {@code busyAt} calls a second is not zero. */
+  private static Simulation play(
+      RetryBudget budget,
+      long backoff,
+      int busyAt,
+      BiConsumer<Simulation, SplittableRandom> scenario) {
+    SplittableRandom random = new SplittableRandom(20261226);
+    Simulation world = new Simulation(budget, Configs.retrying(5, backoff), random);
+    world.run(busyAt, 4000);
+    world.forget();
+    scenario.accept(world, random);
+    world.drain();
+    return world;
+  }
+
+  private static void assertSavesAsManyAsUnlimited(
+      long backoff, int busyAt, BiConsumer<Simulation, SplittableRandom> scenario) {
+    Simulation unlimited = play(RetryBudget.unlimited(), backoff, busyAt, scenario);
+    Simulation ours = play(RetryBudget.defaults(), backoff, busyAt, scenario);
+
+    assertThat((double) ours.answered / ours.calls)
+        .isGreaterThanOrEqualTo((double) unlimited.answered / unlimited.calls - ONE_POINT);
+  }
+
+  private static double load(
+      long backoff, int busyAt, BiConsumer<Simulation, SplittableRandom> scenario) {
+    Simulation world = play(RetryBudget.defaults(), backoff, busyAt, scenario);
+    return (double) world.sent / world.calls;
+  }
+
+  @ParameterizedTest
+  @CsvSource({"10, 0", "1000, 0", "1000, 200"})
+  void aLostConnectionAndThenARestartLoseNoCall(int inFlight, int busyAt) {
+    assertSavesAsManyAsUnlimited(
+        100,
+        busyAt,
+        (world, random) -> {
+          world.backend = () -> Fate.CUT;
+          IntStream.range(0, inFlight).forEach(call -> world.call());
+          world.backend = () -> Fate.NEVER_SENT;
+          world.run(100, 1000);
+          world.backend = () -> Fate.ANSWERED;
+        });
+  }
+
+  @ParameterizedTest
+  @CsvSource({"20, 50", "200, 50", "1000, 50", "1000, 100", "200, 1000"})
+  void aBlipLosesNoCall(int perSecond, long backoff) {
+    assertSavesAsManyAsUnlimited(
+        backoff,
+        perSecond,
+        (world, random) -> {
+          world.backend = () -> Fate.FAILED;
+          world.run(perSecond, 200);
+          world.backend = () -> Fate.ANSWERED;
+        });
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0.2, 200, 5", "0.5, 200, 5", "0.5, 20, 5", "0.5, 200, 50", "0.5, 1000, 5"})
+  void randomErrorsAreRetriedFromAColdStart(double share, int perSecond, long latency) {
+    assertSavesAsManyAsUnlimited(
+        100,
+        0,
+        (world, random) -> {
+          world.backend = () -> random.nextDouble() < share ? Fate.FAILED : Fate.ANSWERED;
+          world.latencyMillis = () -> latency;
+          world.run(perSecond, 3000 * 1000 / perSecond);
+        });
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "FAILED, 0, 100",
+    "FAILED, 200, 100",
+    "FAILED, 200, 1000",
+    "CUT, 0, 100",
+    "CUT, 200, 1000"
+  })
+  void aDeadBackendGetsLittleMoreThanOneAttemptACall(Fate fate, int busyAt, long backoff) {
+    double load =
+        load(
+            backoff,
+            busyAt,
+            (world, random) -> {
+              world.backend = () -> fate;
+              world.run(200, 10_000);
+            });
+
+    assertThat(load).isLessThanOrEqualTo(1.05);
+  }
+
+  @Test
+  void aBackendThatShedsHalfOfTwiceItsCapacityIsNotStormed() {
+    double load =
+        load(
+            100,
+            100,
+            (world, random) -> {
+              world.backend =
+                  () -> {
+                    // It takes 100 of the 200 calls that start in a second, whichever they are.
+                    double offered = Math.max(1, (double) world.sent / world.calls);
+                    return random.nextDouble() < 0.5 / offered ? Fate.ANSWERED : Fate.FAILED;
+                  };
+              world.run(200, 20_000);
+            });
+
+    assertThat(load).isLessThanOrEqualTo(1.3);
+  }
+}
