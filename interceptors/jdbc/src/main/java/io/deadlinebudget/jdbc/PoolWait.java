@@ -3,8 +3,10 @@ package io.deadlinebudget.jdbc;
 import io.deadlinebudget.policy.HopPolicy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +28,8 @@ final class PoolWait {
   private final HopPolicy policy;
   private final @Nullable Boolean inBackground;
   private final Borrowers ownBorrowers = new Borrowers();
-  private final AtomicBoolean spareNextBorrower = new AtomicBoolean();
+  private final Semaphore spared = new Semaphore(1);
+  private volatile boolean startWasCut;
   private volatile boolean hasConnected;
 
   /** {@code inBackground} is the user's choice, or null to go by what is known of the pool. */
@@ -73,21 +76,35 @@ final class PoolWait {
 
   /**
    * A lazy pool starts on its first borrower's thread. If that takes longer than any budget, an
-   * interrupt each time would keep it from ever starting, so after one the next borrower is spared.
+   * interrupt each time would keep it from ever starting. So once an interrupt has hit a driver
+   * that was connecting, one borrower at a time is spared until there has been a connection.
    */
   private @Nullable Connection firstConnection(Work<Connection> work, SqlScope scope)
       throws SQLException {
-    if (spareNextBorrower.compareAndSet(true, false)) {
-      return work.run();
+    if (startWasCut && spared.tryAcquire()) {
+      try {
+        return work.run();
+      } finally {
+        spared.release();
+      }
     }
     try {
       return interruptibly(work, scope);
     } catch (SQLException e) {
-      if (SqlScope.isFailure(e)) {
-        spareNextBorrower.set(true);
+      if (SqlScope.isFailure(e) && wasConnecting(e.getNextException())) {
+        startWasCut = true;
       }
       throw e;
     }
+  }
+
+  /** Looks for {@link java.sql.Driver#connect} in the stack trace of an error or of its cause. */
+  private static boolean wasConnecting(@Nullable Throwable error) {
+    return error != null
+        && Stream.of(error, error.getCause())
+            .filter(Objects::nonNull)
+            .flatMap(thrown -> Arrays.stream(thrown.getStackTrace()))
+            .anyMatch(frame -> frame.getMethodName().equals("connect"));
   }
 
   private static @Nullable Connection interruptibly(Work<Connection> work, SqlScope scope)

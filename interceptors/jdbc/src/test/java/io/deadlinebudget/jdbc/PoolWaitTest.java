@@ -148,6 +148,10 @@ class PoolWaitTest {
           new DriverManagerDataSource("jdbc:h2:mem:lazy") {
             @Override
             public Connection getConnection() throws SQLException {
+              return connect();
+            }
+
+            private Connection connect() throws SQLException {
               try {
                 connects.acquire();
               } catch (InterruptedException e) {
@@ -170,6 +174,22 @@ class PoolWaitTest {
 
       second.get().close();
       assertThat(pool.isRunning()).isTrue();
+    }
+  }
+
+  @Test
+  void aRunningPoolBehindAnUnknownWrapperSparesNoBorrower() throws Exception {
+    try (HikariDataSource pool = h2Pool("exhausted");
+        Connection taken = pool.getConnection()) {
+      DataSource exhausted = BudgetDataSource.wrap(new DelegatingDataSource(pool));
+      for (int borrower = 0; borrower < 2; borrower++) {
+        Future<?> wait = requests.start(200, exhausted::getConnection);
+        Requests.until(() -> pool.getHikariPoolMXBean().getThreadsAwaitingConnection() == 1);
+
+        requests.advance(200);
+
+        Requests.assertTimedOut(Requests.failureOf(wait), BudgetDataSource.POOL_WAIT);
+      }
     }
   }
 
