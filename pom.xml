@@ -164,6 +164,7 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>
+        <module>interceptors/check</module>
         <module>interceptors/bom</module>
         <module>proto</module>
         <module>demo-services</module>
@@ -263,6 +264,7 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>
+        <module>interceptors/check</module>
         <module>interceptors/bom</module>
       </modules>
       <build>

@@ -15,6 +15,11 @@
     <dependencies>
       <dependency>
         <groupId>io.deadlinebudget</groupId>
+        <artifactId>deadline-budget-check</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.deadlinebudget</groupId>
         <artifactId>deadline-budget-core</artifactId>
         <version>${project.version}</version>
       </dependency>
