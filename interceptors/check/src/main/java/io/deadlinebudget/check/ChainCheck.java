@@ -111,14 +111,14 @@ public final class ChainCheck {
       List<Row> rows = WorstCase.of(topology, entry, deadline, findings);
       worstCases.add(new Report.Entry(entry.name(), rows, mostCalls));
     }
-    new SettingsCheck(topology, findings).run();
+    new SettingsCheck(topology, deadline, findings).run();
     if (entries.isEmpty()) {
       findings.add(
           Finding.Severity.WARNING,
           Finding.Kind.SETTING,
           new Place(services.values().iterator().next().file, "$.inbound"),
           "no entry lists its \"calls\"",
-          "%s, so nothing is checked against the deadline; list them, or take them from the advice");
+          "%s, so no sequence is checked and no worst case drawn; list them, or take them from the advice");
     }
     return new Report(deadline, findings.errorsFirst(), List.copyOf(worstCases));
   }

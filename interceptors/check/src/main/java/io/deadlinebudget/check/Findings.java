@@ -38,6 +38,18 @@ final class Findings {
         (earlier, later) -> later.severity().compareTo(earlier.severity()) < 0 ? later : earlier);
   }
 
+  void belowMinimum(String subject, Setting minimum, Duration room) {
+    add(
+        Severity.ERROR,
+        Kind.DEADLINE_BELOW_MINIMUM,
+        minimum.place(),
+        subject,
+        "%s gets only %s, which is below its minimum of %s; lower the minimum, or give the"
+            + " request more time",
+        room,
+        minimum.time());
+  }
+
   List<Finding> errorsFirst() {
     return found.values().stream().sorted(Comparator.comparing(Finding::severity)).toList();
   }

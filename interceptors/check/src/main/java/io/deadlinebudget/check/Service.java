@@ -2,6 +2,7 @@ package io.deadlinebudget.check;
 
 import static io.deadlinebudget.policy.BudgetPolicy.Section.ENTRIES;
 import static io.deadlinebudget.policy.BudgetPolicy.Section.INBOUND;
+import static java.util.stream.Collectors.toSet;
 
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
@@ -39,6 +40,9 @@ final class Service {
   final BudgetPolicy policy;
   final Set<String> inboundNames;
 
+  /** The gRPC services that those names belong to. */
+  final Set<String> servedGrpcServices;
+
   /** The handlers whose calls the policy lists. */
   final List<Handler> handlers;
 
@@ -50,6 +54,7 @@ final class Service {
     this.file = file;
     this.policy = policy;
     inboundNames = policy.hops(INBOUND).keySet();
+    servedGrpcServices = inboundNames.stream().map(Topology::grpcService).collect(toSet());
     handlers =
         Stream.of(ENTRIES, INBOUND)
             .flatMap(

@@ -9,12 +9,15 @@ import static io.deadlinebudget.policy.BudgetPolicy.Section.OUTBOUND;
 
 import io.deadlinebudget.check.Finding.Severity;
 import io.deadlinebudget.policy.Mode;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Finds the faults that hold whatever the deadline is. */
-record SettingsCheck(Topology topology, Findings findings) {
+/** Finds the faults that show without following a request, and so need no list of calls. */
+record SettingsCheck(Topology topology, Duration deadline, Findings findings) {
+  private static final int MOST_NAMES_SHOWN = 10;
+
   void run() {
     for (Service service : topology.services()) {
       service
@@ -39,12 +42,15 @@ record SettingsCheck(Topology topology, Findings findings) {
   private void checkCalls(Service caller) {
     Set<String> named = new TreeSet<>(caller.policy.hops(OUTBOUND).keySet());
     named.remove(ALL);
-    named.forEach(name -> checkName(caller, name));
+    Set<String> called = new TreeSet<>(caller.calledMethods);
+    caller.calledMethods.forEach(method -> called.add(Topology.grpcService(method)));
+    named.forEach(name -> checkName(caller, name, called.contains(name)));
     named.forEach(name -> checkMinimum(topology.call(caller, name), ERROR));
     caller.calledMethods.forEach(method -> checkMinimum(topology.call(caller, method), ERROR));
     if (!caller.handlers.isEmpty()) {
       return;
     }
+    named.forEach(name -> checkAtBest(topology.call(caller, name)));
     // With no list of its calls, a service may call anything that another one serves.
     for (Service callee : topology.services()) {
       for (String name : callee.inboundNames) {
@@ -60,20 +66,28 @@ record SettingsCheck(Topology topology, Findings findings) {
   /**
    * An outbound name that is misspelt limits nothing, and would hide the faults of the real one.
    */
-  private void checkName(Service caller, String name) {
-    boolean called =
-        caller.calledMethods.stream()
-            .anyMatch(method -> method.equals(name) || Topology.grpcService(method).equals(name));
+  private void checkName(Service caller, String name, boolean called) {
     if (!called && !caller.handlers.isEmpty()) {
       warn(
           caller.place(OUTBOUND, name),
           "matches none of the calls that the policy lists, %s; correct the name, or list the call"
-              .formatted(caller.calledMethods));
+              .formatted(caller.calledMethods.stream().limit(MOST_NAMES_SHOWN).toList()));
     } else if (topology.call(caller, name).callee().isEmpty() && topology.services().size() > 1) {
       warn(
           caller.place(OUTBOUND, name),
           "no one policy serves this, so its callee's limits are not checked; if the callee is in"
               + " the check, name this under its \"inbound\"");
+    }
+  }
+
+  /** Checks a call with the most time that it could have: as the first step at the entry. */
+  private void checkAtBest(Call call) {
+    Duration room = deadline.minus(call.caller().reserveOf(deadline));
+    Duration granted = Setting.min(room, call.cap().time());
+    if (call.minimum().isAbove(room)) {
+      findings.belowMinimum(call.toString(), call.minimum(), room);
+    } else if (!call.minimum().isAbove(granted)) {
+      new RetryCheck(call, granted, findings).run();
     }
   }
 

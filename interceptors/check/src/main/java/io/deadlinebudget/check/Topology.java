@@ -74,12 +74,7 @@ record Topology(Collection<Service> services, Map<String, ConfigFile> configs) {
     String grpcService = grpcService(method);
     String simpleName = grpcService.substring(grpcService.lastIndexOf('.') + 1);
     return onlyOne(service -> service.inboundNames.contains(method))
-        .or(
-            () ->
-                onlyOne(
-                    service ->
-                        service.inboundNames.stream()
-                            .anyMatch(name -> grpcService(name).equals(grpcService))))
+        .or(() -> onlyOne(service -> service.servedGrpcServices.contains(grpcService)))
         .or(() -> onlyOne(service -> service.name.equalsIgnoreCase(simpleName)));
   }
 

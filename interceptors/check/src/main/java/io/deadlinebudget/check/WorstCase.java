@@ -75,7 +75,7 @@ final class WorstCase {
     WorstCase walk = new WorstCase(topology, findings);
     Window caller = new Window(entry.service(), deadline, Setting.UNLIMITED, deadline, false, 0);
     if (entry.minimum().isAbove(deadline)) {
-      walk.belowMinimum(entry.name(), entry.minimum(), deadline);
+      findings.belowMinimum(entry.name(), entry.minimum(), deadline);
       walk.rows.add(new Row(0, entry.service().name + " " + entry.name(), ZERO, deadline, ZERO, 0));
     } else {
       walk.serve(entry, ZERO, caller);
@@ -212,7 +212,7 @@ final class WorstCase {
       return;
     }
     if (earlier == null || minimum.isAbove(window.room)) {
-      belowMinimum(subject, minimum, window.room);
+      findings.belowMinimum(subject, minimum, window.room);
       return;
     }
     boolean promised = isPositive(need.time());
@@ -230,18 +230,6 @@ final class WorstCase {
         earlier.bounded
             ? "lower one of these limits, or give the request more time"
             : "set a shorter limit here");
-  }
-
-  private void belowMinimum(String subject, Setting minimum, Duration room) {
-    findings.add(
-        ERROR,
-        DEADLINE_BELOW_MINIMUM,
-        minimum.place(),
-        subject,
-        "%s gets as little as %s, which is below its minimum of %s; lower the minimum, or give the"
-            + " request more time",
-        room,
-        minimum.time());
   }
 
   private void checkLeaf(String subject, Setting limit, Window window) {

@@ -124,6 +124,19 @@ class ChainCheckTest {
   }
 
   @Test
+  void aServiceThatListsNoCallsStillHasItsNamedCallsChecked() {
+    ChainCheck check =
+        orders("'outbound':{'s.A/Get':{'cap':'100ms'},'s.B':{'minimum':'280ms'}}")
+            .serviceConfig("*", "channel.json", config(retries(2, "0.09s", "")));
+
+    assertThat(summary(check))
+        .containsExactly(
+            "ERROR BACKOFF_CANNOT_FIT $.methodConfig[0].retryPolicy.initialBackoff",
+            "ERROR DEADLINE_BELOW_MINIMUM $.outbound.s.B.minimum",
+            "WARNING SETTING $.inbound");
+  }
+
+  @Test
   void aCallGetsTheConfigThatIsGivenForItMostNarrowly() {
     ChainCheck check =
         orders(CAPPED_QUERY)

@@ -134,7 +134,10 @@ class BudgetPolicyTest {
           .isEqualTo(Map.of("a.B", admission));
     }
     for (RetryBudget budget :
-        List.of(RetryBudget.unlimited(), RetryBudget.defaults().withCapacity(5).withCapacity(50))) {
+        List.of(
+            RetryBudget.unlimited(),
+            RetryBudget.defaults().withCapacity(RetryBudget.defaults().capacity()),
+            RetryBudget.defaults().withCapacity(5).withCapacity(50))) {
       assertThat(throughAFile(BudgetPolicy.empty().withRetryBudget(budget)).retryBudget())
           .contains(budget);
     }

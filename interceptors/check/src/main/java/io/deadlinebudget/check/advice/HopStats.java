@@ -16,6 +16,12 @@ final class HopStats {
   /** The time that each of those calls was granted. */
   final Histogram budgets = new Histogram();
 
+  /** The most time that a call had before any cap of its own. */
+  long mostRoomNanos;
+
+  /** Whether a cap that is only observed would have cut a call. */
+  boolean outranItsCap;
+
   long timedOut;
   @Nullable Limit lastLimit;
 
@@ -46,7 +52,16 @@ final class HopStats {
       timedOut++;
       lastLimit = outcome.verdict().map(Verdict::limit).orElse(lastLimit);
     } else {
-      budgets.add(hop.budget().map(Duration::toNanos).orElse(Long.MAX_VALUE));
+      long budget = hop.budget().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+      budgets.add(budget);
+      boolean capped = hop.limit().filter(Limit.CAP::equals).isPresent();
+      mostRoomNanos = Math.max(mostRoomNanos, capped ? roomWithoutCap(hop) : budget);
+      outranItsCap |= capped && !hop.enforced() && outcome.spent().toNanos() > budget;
     }
+  }
+
+  private long roomWithoutCap(Hop hop) {
+    Duration reserve = requests == null ? hop.reserve() : Duration.ZERO;
+    return hop.inherited().map(time -> time.minus(reserve).toNanos()).orElse(Long.MAX_VALUE);
   }
 }

@@ -130,15 +130,19 @@ final class Suggester {
     String reason =
         "%s x the p99.5 of %s, and %s for pauses"
             .formatted(CAP_MARGIN, millis(tail), millis(PAUSE));
-    boolean useful = holdUpOthers.contains(name) || seen.hasFallback || seen.usedOutsideRequests;
-    boolean reached = cap.compareTo(seen.budgets.quantile(1)) < 0;
-    if (!useful) {
+    boolean inPolicy = false;
+    if (seen.outranItsCap) {
+      inPolicy = true;
+      reason += "; the present cap would cut calls that succeed";
+    } else if (!(holdUpOthers.contains(name) || seen.hasFallback || seen.usedOutsideRequests)) {
       reason += "; not in the policy, as no other call or fallback was seen to wait for this";
-    } else if (!reached) {
-      reason += "; not in the policy, as every call had a tighter limit";
+    } else if (cap.toNanos() >= seen.mostRoomNanos) {
+      reason += "; not in the policy, as the deadline always came sooner";
+    } else {
+      inPolicy = true;
     }
     return new Suggestion(
-        "cap", cap, share(seen.times.countAbove(cap), seen.times), useful && reached, reason);
+        "cap", cap, share(seen.times.countAbove(cap), seen.times), inPolicy, reason);
   }
 
   private static Optional<Suggestion> minimum(HopName name, HopStats seen) {

@@ -79,7 +79,6 @@ class AdvisorTest {
 
     Advice advice = advisor.advice("orders");
     Files.writeString(file, advice.policy().toJson());
-    System.out.println(advice);
 
     HopReport query = hop(QUERY);
     assertThat(query.samples()).isEqualTo(400);
@@ -97,6 +96,8 @@ class AdvisorTest {
                         Step.call(PAYMENT)));
     assertThat(hop(ROUTE).timeShares().get(QUERY)).isCloseTo(0.75, within(0.03));
     assertThat(hop(ROUTE).timeShares().get("(own work)")).isCloseTo(0.19, within(0.02));
+    assertThat(advice.toString())
+        .contains(QUERY + ": 400 samples, p50", CACHED + " then " + QUERY, "would have cut 0%");
     assertThat(advice.reserve().orElseThrow().value()).isEqualTo(ofMillis(16));
     assertThat(new ChainCheck().policy(file).run(DEADLINE).findings()).isEmpty();
     assertThat(orders.budgets().policy().hops(OUTBOUND)).as("nothing is applied").isEmpty();
@@ -133,6 +134,16 @@ class AdvisorTest {
 
     assertThat(hop(QUERY).suggestions()).isEmpty();
     assertThat(hop(QUERY).caveats()).singleElement().asString().contains("(cap)", "hides the tail");
+  }
+
+  @Test
+  void anObservedCapThatWouldCutHealthyCallsIsRaised() {
+    orders.budgets().update(policy("'outbound':{'*':{'cap':'40ms'}}"));
+
+    requests(200, () -> ask(QUERY));
+
+    assertThat(advisor.advice("orders").policy().resolve(OUTBOUND, QUERY).cap().orElseThrow())
+        .isGreaterThan(hop(QUERY).max());
   }
 
   @Test
