@@ -30,7 +30,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Replicas on Netty, and a name resolver for one channel to them, which the test controls. */
@@ -97,13 +97,14 @@ public final class Cluster extends NameResolverProvider {
     return replicas.get(index);
   }
 
-  ManagedChannel channel(Consumer<ManagedChannelBuilder<?>> setup) {
+  ManagedChannel channel(UnaryOperator<ManagedChannelBuilder<?>> setup) {
     return channel(InsecureChannelCredentials.create(), setup);
   }
 
   public ManagedChannel channel(
-      ChannelCredentials credentials, Consumer<ManagedChannelBuilder<?>> setup) {
-    return rig.open(Grpc.newChannelBuilder(scheme + ":///store", credentials), setup);
+      ChannelCredentials credentials, UnaryOperator<ManagedChannelBuilder<?>> setup) {
+    return rig.open(
+        setup.apply(Grpc.newChannelBuilder(scheme + ":///store", credentials)), builder -> {});
   }
 
   /** Calls until each of {@code some} has had one more call, and so is connected and in use. */

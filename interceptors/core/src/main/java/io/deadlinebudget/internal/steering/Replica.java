@@ -24,6 +24,7 @@ final class Replica<T> {
   final T target;
   final Probes probes;
   final Headroom headroom = new Headroom();
+  final OpenCalls openCalls;
 
   private final Backlog backlog = new Backlog();
   private final Suspicion suspicion = new Suspicion();
@@ -37,6 +38,7 @@ final class Replica<T> {
     this.target = target;
     this.warmAt = warmAt;
     this.probes = new Probes(now);
+    this.openCalls = new OpenCalls(now);
   }
 
   Condition condition(long now) {

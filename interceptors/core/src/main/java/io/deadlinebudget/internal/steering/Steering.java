@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the replica for each attempt on one channel. Replicas take turns, as under round robin, and
- * one loses its turn only to a replica that is in better condition and has room for the call. So a
+ * Picks the replica for each attempt on one channel. Replicas take turns, as under round robin. A
+ * sick one loses its turn to a replica that is in better condition and has room for the call. So a
  * healthy fleet is loaded evenly, and when all are sick calls still go out.
  *
  * <p>Any thread may call any method. This object's monitor guards all the state of the package, and
@@ -127,6 +127,9 @@ public final class Steering<T> {
       // When the outage ends, the first replica to heal must not be left with all the load.
       inLine(best).probes.reset();
     }
+    if (bestRank == 0 && tried.isEmpty() && yieldsToNext(best, now)) {
+      best++;
+    }
     return take(best, method, /* asProbe= */ false, now);
   }
 
@@ -135,6 +138,9 @@ public final class Steering<T> {
     attempt.sentAt = now;
     attempt.timeout = timeout;
     attempt.replica.sent(attempt);
+    if (attempt.method.unary) {
+      attempt.replica.openCalls.add(1, now);
+    }
   }
 
   /** Notes a stream's response headers. They stand for its answer, as its end may never come. */
@@ -152,6 +158,9 @@ public final class Steering<T> {
     if (!attempt.wasSent() || (attempt.answered && !SERVER_FAULTS.contains(code))) {
       return;
     }
+    if (attempt.method.unary) {
+      replica.openCalls.add(-1, attempt.sentAt);
+    }
     if (SERVER_FAULTS.contains(code)) {
       replica.failed(attempt, now);
     } else if (code == Status.Code.CANCELLED || code == Status.Code.DEADLINE_EXCEEDED) {
@@ -162,6 +171,13 @@ public final class Steering<T> {
     if (code == Status.Code.OK) {
       attempt.method.recordLatency(now - attempt.sentAt, now - steeringUntil < 0, now);
     }
+  }
+
+  @GuardedBy("this")
+  private boolean yieldsToNext(int ahead, long now) {
+    Replica<T> next = inLine(ahead + 1);
+    return next.condition(now) == Condition.HEALTHY
+        && inLine(ahead).openCalls.yieldsTo(next.openCalls, now);
   }
 
   /** Gives the attempt to the replica so far {@code ahead}. Those before it miss their turns. */

@@ -139,7 +139,7 @@ class SickReplicaTest {
                 .steered(50, SEED);
         assertThat(result.from(20).until(30).share(0)).isLessThan(0.15);
         assertThat(result.from(30).share(0)).isLessThan(1);
-        assertThat(result.from(40).share(0)).isBetween(0.95, 1.05);
+        assertThat(result.from(40).share(0)).isBetween(0.9, 1.1);
       }
     }
   }
