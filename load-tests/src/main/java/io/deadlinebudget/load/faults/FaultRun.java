@@ -1,6 +1,6 @@
 package io.deadlinebudget.load.faults;
 
-import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.deadlinebudget.load.faults.Load.Ending;
@@ -16,7 +16,8 @@ import java.util.TimerTask;
 /** Runs the faults on the library and on stock gRPC, prints both, and checks the library's run. */
 public final class FaultRun {
   private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
-  private static final double RECOVERED_PERCENT = 99;
+  private static final int COMPLETE_PERCENT = 99;
+  private static final String STEERING = "deadline_budget";
 
   private FaultRun() {}
 
@@ -28,18 +29,19 @@ public final class FaultRun {
     }
     new Timer(/* isDaemon= */ true).schedule(new OutOfTime(), TIME_LIMIT.toMillis());
     Path jar = Path.of(args[0]);
-    Path config = serviceConfig();
-    Trial.Result library = trial(new Fleet(jar, /* stock= */ false), config);
-    Trial.Result stock = trial(new Fleet(jar, /* stock= */ true), config);
+    Trial.Result library = trial(new Fleet(jar, /* stock= */ false), serviceConfig(STEERING));
+    Trial.Result stock = trial(new Fleet(jar, /* stock= */ true), serviceConfig("round_robin"));
     print(library.phases(), stock.phases());
     System.exit(passes(library) ? 0 : 1);
   }
 
-  private static Path serviceConfig() throws IOException {
+  /** The stock services run from the same jar, so they would find the library's policy too. */
+  private static Path serviceConfig(String balancingPolicy) throws IOException {
     Path file = Files.createTempFile("service-config", ".json");
     file.toFile().deleteOnExit();
     try (InputStream json = FaultRun.class.getResourceAsStream("service-config.json")) {
-      Files.copy(requireNonNull(json), file, REPLACE_EXISTING);
+      String text = new String(requireNonNull(json).readAllBytes(), UTF_8);
+      Files.writeString(file, text.replace(STEERING, balancingPolicy));
     }
     return file;
   }
@@ -92,11 +94,11 @@ public final class FaultRun {
             "retries and hedges stay within the retry budget",
             phases.stream().allMatch(Phase::keptRetryBudgets)
                 && phases.stream().anyMatch(phase -> Phase.spent(phase.orders()) > 0));
-    boolean recovered =
+    boolean complete =
         check(
-            "success comes back, on all three replicas",
-            phases.get(phases.size() - 1).percent(Ending::complete) >= RECOVERED_PERCENT);
-    return inTime && withinBudget && recovered;
+            "at least " + COMPLETE_PERCENT + "% of the cards are complete in every phase",
+            phases.stream().allMatch(phase -> phase.percent(Ending::complete) >= COMPLETE_PERCENT));
+    return inTime && withinBudget && complete;
   }
 
   private static boolean check(String claim, boolean holds) {

@@ -32,12 +32,12 @@ record Phase(String name, Duration length, List<Ending> calls, Metrics gateway, 
     return spent(gateway) <= allowed(gateway) && spent(orders) <= allowed(orders);
   }
 
-  /** Returns the tokens spent, at least: the metrics do not tell which retries cost extra. */
+  /** Prices each allowed retry alike: the metrics do not tell which were free or cost extra. */
   static double spent(Metrics service) {
     return retries(service) * BUDGET.retryCost() + hedges(service) * BUDGET.hedgeCost();
   }
 
-  /** Returns a full retry budget plus all that the phase earned. */
+  /** Returns the least that the budget allows: its base capacity, and what the phase earned. */
   double allowed(Metrics service) {
     long successes = service.count(HOPS + "_count", "budget_hop=outbound", "grpc_status=OK");
     return BUDGET.capacity()

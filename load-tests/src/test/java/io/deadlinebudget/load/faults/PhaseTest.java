@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.policy.RetryBudget;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,8 +31,10 @@ class PhaseTest {
 
   @Test
   void oneHedgeBeyondWhatWasHeldAndEarnedBreaksTheBound() {
-    assertThat(phase(1, orders(20, 100)).keptRetryBudgets()).isTrue();
-    assertThat(phase(1, orders(21, 100)).keptRetryBudgets()).isFalse();
+    double tokens = RetryBudget.defaults().capacity() + 100 * 0.1 + 10;
+    int hedges = (int) (tokens / RetryBudget.defaults().hedgeCost());
+    assertThat(phase(1, orders(hedges, 100)).keptRetryBudgets()).isTrue();
+    assertThat(phase(1, orders(hedges + 1, 100)).keptRetryBudgets()).isFalse();
   }
 
   @Test
