@@ -16,6 +16,7 @@ import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Context;
+import io.grpc.Contexts;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -46,11 +47,22 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class InboundDeadlineTest {
+  /** Stands for a host that leaves the caller's deadline out of the Context. */
+  static final ServerInterceptor WITHOUT_DEADLINE =
+      new ServerInterceptor() {
+        @Override
+        public <Q, A> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+          return Contexts.interceptCall(Context.ROOT, call, headers, next);
+        }
+      };
+
   @RegisterExtension final Rig rig = new Rig();
   final Backend handler = new Backend();
 
@@ -344,6 +356,39 @@ class InboundDeadlineTest {
     handler.call(1).succeed();
 
     assertThat(rig.time.pendingTimers()).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1S, 1000, INHERITED",
+    "250000u, 250, INHERITED",
+    "99999999H, 60000, CAP",
+    "soon, 30000, DEFAULT",
+    "-1S, 30000, DEFAULT"
+  })
+  void theTimeoutHeaderHoldsWhereTheContextHasNoDeadline(String header, long millis, Limit limit) {
+    DeadlineBudgets orders =
+        rig.virtualBudgets("orders")
+            .inbound(HopPolicy.defaults().withDefaultTimeout(ofSeconds(30)).withCap(ofSeconds(60)))
+            .build();
+    ServerInterceptor host =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            return next.startCall(call, Backend.metadata(Backend.key("grpc-timeout"), header));
+          }
+        };
+    Server server =
+        rig.virtualServer(
+            b -> b.intercept(orders.serverInterceptor()).intercept(host), handler.service());
+
+    Reply reply = Reply.get(rig.virtualChannel(server), CallOptions.DEFAULT);
+    rig.advance(millis);
+
+    assertThat(handler.call(1).received).isEqualTo(millis);
+    assertThat(reply.verdict().limit()).isEqualTo(limit);
+    assertThat(handler.call(1).context.isCancelled()).isTrue();
   }
 
   private List<LogRecord> captureWarnings() {

@@ -194,6 +194,9 @@ public final class ActiveHop implements Hop {
 
   /** Tells the listeners that the hop has begun. */
   public void reportStart() {
+    if (request != null) {
+      request.began(this);
+    }
     if (owner.events().heard()) {
       owner.events().tell(listener -> listener.onHopStart(this));
     }
@@ -208,6 +211,9 @@ public final class ActiveHop implements Hop {
         && verdict.method().equals(method)
         && attempts > 0) {
       verdict.needed().ifPresent(needed -> owner.audit().calleeNeeds(method, needed));
+    }
+    if (request != null && kind == Kind.OUTBOUND) {
+      request.ended(this, verdict);
     }
     if (owner.events().heard()) {
       Optional<Verdict> reported = Optional.ofNullable(enforced ? verdict : observed(verdict));

@@ -41,6 +41,11 @@ public final class OpenScope {
             : within.withDeadline(deadline, hop.owner().threads().scheduler());
     this.refusal = hop.refusal();
     hop.reportStart();
+    Request request = Objects.requireNonNull(hop.request());
+    if (deadline != null && request.isWatched()) {
+      // Not left to close(), which comes only after the work has been cancelled and cleaned up.
+      context.addListener(unused -> request.ended(hop, result().verdict), Runnable::run);
+    }
   }
 
   /** Returns the Context in which the scope's work runs. */

@@ -1,6 +1,7 @@
 package io.deadlinebudget.internal.hop;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.Metadata;
@@ -18,6 +19,15 @@ import org.jspecify.annotations.Nullable;
 public final class Request {
   private static final int MOST_RECENT = 16;
 
+  /** Follows the parts of a request, which are its calls and scopes. Any thread may call it. */
+  public interface Watcher {
+    /** A part has begun, and was not refused. */
+    void began(ActiveHop part);
+
+    /** A part has run out of time. Its work may not have stopped yet. */
+    void ranOut(ActiveHop part, Verdict verdict);
+  }
+
   /**
    * A downstream failure.
    *
@@ -33,11 +43,14 @@ public final class Request {
 
     private boolean isQuotedBy(Status answer) {
       String text = answer.getDescription();
-      return description != null
-          && !description.isEmpty()
-          && text != null
-          && answer.getCode() == code
-          && text.contains(description);
+      if (text == null) {
+        return false;
+      }
+      return (verdict != null && text.contains(verdict.toString()))
+          || (description != null
+              && !description.isEmpty()
+              && answer.getCode() == code
+              && text.contains(description));
     }
   }
 
@@ -51,6 +64,8 @@ public final class Request {
   private final boolean retried;
   private final int cohort;
   private final @Nullable Object caller;
+
+  private volatile @Nullable Watcher watcher;
 
   /** Null until a call fails. */
   @GuardedBy("this")
@@ -77,6 +92,40 @@ public final class Request {
     return retried;
   }
 
+  /** Returns whether a verdict says that time ran out, as that of a shed call does not. */
+  public static boolean isTimeout(Verdict verdict) {
+    return verdict.limit() != Limit.OVERLOAD && verdict.stage() != Verdict.Stage.REPORTED;
+  }
+
+  /** Sets who follows the request's parts, or with null lets go of it. */
+  public void watchWith(@Nullable Watcher watcher) {
+    this.watcher = watcher;
+  }
+
+  boolean isWatched() {
+    return watcher != null;
+  }
+
+  void began(ActiveHop part) {
+    Watcher current = watcher;
+    if (current != null && part.refusal() == null) {
+      current.began(part);
+    }
+  }
+
+  /** Notes the verdict on a part. One that is only observed has stopped no work. */
+  void ended(ActiveHop part, @Nullable Verdict verdict) {
+    Watcher current = watcher;
+    if (current != null && verdict != null && part.enforced() && isTimeout(verdict)) {
+      current.ranOut(part, verdict);
+    }
+  }
+
+  /** Returns whether these very trailers came with the failure of a call or a scope. */
+  public synchronized boolean received(Metadata trailers) {
+    return failures != null && failures.byIdentity.containsKey(trailers);
+  }
+
   /** Remembers a failure. Its status must not be an instance that other calls share. */
   public synchronized void record(
       Status status, Metadata trailers, @Nullable Verdict verdict, boolean gaveUp) {
@@ -97,7 +146,7 @@ public final class Request {
 
   /**
    * Returns the failure that an answer passes on: it has that failure's trailers or status, has its
-   * exception as a cause, or else has its code and quotes its description.
+   * exception as a cause, quotes its verdict, or else has its code and quotes its description.
    */
   public @Nullable Failure behind(Status answer, Metadata trailers) {
     Throwable cause = answer.getCause();

@@ -8,13 +8,15 @@ import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a failed inbound call tells its caller: the verdict, and whether to retry. */
 record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
+  private static final int MOST_CAUSES = 100;
 
   static Answer of(Status status) {
     return new Answer(status, new Metadata(), null);
@@ -24,9 +26,26 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
     return explained(code.toStatus(), new Metadata(), verdict);
   }
 
-  /** Answers for a DEADLINE_EXCEEDED that escaped. The downstream's other trailers stay here. */
-  static Answer thrown(Throwable thrown, ActiveHop hop) {
-    return failed(Status.fromThrowable(thrown).withCause(thrown), new Metadata(), hop);
+  /**
+   * Answers for a timeout that escaped from the handler, as such or as the cause of the handler's
+   * own status. Returns null for any other exception.
+   */
+  static @Nullable Answer thrown(Throwable thrown, ActiveHop hop) {
+    Status status = Status.fromThrowable(thrown).withCause(thrown);
+    if (status.getCode() != Status.Code.DEADLINE_EXCEEDED && timeoutAmong(thrown).isEmpty()) {
+      return null;
+    }
+    Metadata trailers =
+        Objects.requireNonNullElse(Status.trailersFromThrowable(thrown), new Metadata());
+    if (requestOf(hop).received(trailers)) {
+      // The handler did not choose to forward these. Only the details are a part of the status.
+      Metadata downstreams = trailers;
+      trailers = new Metadata();
+      if (!hop.settings().edge()) {
+        trailers.merge(downstreams, Set.of(Descriptions.DETAILS));
+      }
+    }
+    return failed(status, trailers, hop);
   }
 
   /** Completes a handler's own failure. */
@@ -40,10 +59,25 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
     if (downstream != null) {
       settlePushback(trailers, downstream, hop.settings());
     }
-    if (status.getCode() != Status.Code.DEADLINE_EXCEEDED) {
+    Optional<Verdict> known =
+        forwarded
+            .or(() -> timeoutAmong(status.getCause()))
+            .or(() -> Optional.ofNullable(downstream).map(Request.Failure::verdict));
+    if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+      return explained(status, trailers, known.orElseGet(() -> likeliest(status, hop)));
+    }
+    Verdict timeout = known.filter(Request::isTimeout).orElse(null);
+    if (timeout == null) {
       return new Answer(status, trailers, forwarded.orElse(null));
     }
-    return explained(status, trailers, forwarded.orElseGet(() -> deepest(status, downstream, hop)));
+    // The code and the text are the handler's. But the code may be one that callers retry, and the
+    // same work would meet the same limit again, with less time left.
+    timeout.writeTo(trailers);
+    if (hop.settings().upwardStop()
+        && RetryHeaders.pushback(trailers) == RetryHeaders.NO_PUSHBACK) {
+      RetryHeaders.stopRetries(trailers);
+    }
+    return new Answer(status, trailers, timeout);
   }
 
   /** Prepares an escaping exception for an outer interceptor that may forward its trailers. */
@@ -56,48 +90,21 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
     }
   }
 
-  /** Returns what the caller may see. An edge names no service or method behind it. */
+  /** Returns an exception and its causes, which may form a cycle. */
+  static Stream<Throwable> causesOf(@Nullable Throwable thrown) {
+    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MOST_CAUSES);
+  }
+
+  /** Returns what the caller may see. */
   Answer shownBy(Settings settings) {
-    if (!settings.edge() || !showsVerdict()) {
-      return this;
-    }
-    Metadata shown = RetryHeaders.copy(trailers);
-    shown.discardAll(Verdict.TRAILER);
-    return new Answer(
-        Descriptions.showsVerdict(status)
-            ? status.withDescription("the request could not be served in time")
-            : status,
-        shown,
-        verdict);
+    return settings.edge() ? Edge.hide(this) : this;
   }
 
-  /**
-   * Returns what an outer interceptor may catch. It could forward the trailers or the message, so
-   * at an edge an exception that has a verdict is replaced, and stays only in the logged trace.
-   */
-  static @Nullable StatusRuntimeException replacementOf(Throwable thrown, Settings settings) {
-    if (!settings.edge()) {
-      return null;
-    }
-    Metadata trailers =
-        Objects.requireNonNullElse(Status.trailersFromThrowable(thrown), new Metadata());
-    Status status = Status.fromThrowable(thrown).withCause(null);
-    if (!Descriptions.showsVerdict(status)
-        && Descriptions.showsVerdict(status.withDescription(thrown.getMessage()))) {
-      status = status.withDescription(thrown.getMessage());
-    }
-    Answer whole = new Answer(status, trailers, null);
-    if (!whole.showsVerdict()) {
-      return null;
-    }
-    Answer shown = whole.shownBy(settings);
-    StatusRuntimeException replacement = shown.status.asRuntimeException(shown.trailers);
-    replacement.addSuppressed(thrown);
-    return replacement;
-  }
-
-  private boolean showsVerdict() {
-    return trailers.containsKey(Verdict.TRAILER) || Descriptions.showsVerdict(status);
+  private static Optional<Verdict> timeoutAmong(@Nullable Throwable thrown) {
+    return causesOf(thrown)
+        .flatMap(cause -> Verdict.from(cause).stream())
+        .filter(Request::isTimeout)
+        .findFirst();
   }
 
   private static Request requestOf(ActiveHop hop) {
@@ -106,15 +113,13 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
 
   private static Answer explained(Status status, Metadata trailers, Verdict verdict) {
     verdict.writeTo(trailers);
-    return new Answer(Descriptions.withVerdict(status, verdict), trailers, verdict);
+    return new Answer(Descriptions.withVerdict(status, trailers, verdict), trailers, verdict);
   }
 
-  private static Verdict deepest(
-      Status status, Request.@Nullable Failure downstream, ActiveHop hop) {
-
+  /** Returns the verdict for a DEADLINE_EXCEEDED that passes on no known timeout. */
+  private static Verdict likeliest(Status status, ActiveHop hop) {
     return Optional.ofNullable(status.getCause())
         .flatMap(Verdict::from)
-        .or(() -> Optional.ofNullable(downstream).map(Request.Failure::verdict))
         .or(() -> Optional.ofNullable(requestOf(hop).latestVerdict()))
         .orElseGet(
             () ->

@@ -24,6 +24,7 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
 
   private final Gate gate;
   private final Callers callers;
+  private final LateSuccesses lateSuccesses = new LateSuccesses();
 
   public BudgetServerInterceptor(Service service, Gate gate, Callers callers) {
     this.service = service;
@@ -35,7 +36,7 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
   @Override
   public <Q, A> ServerCall.Listener<Q> interceptCall(
       ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-    Inheritance from = Inheritance.of(Context.current(), service);
+    Inheritance from = TimeoutHeader.addTo(Inheritance.of(Context.current(), service), headers);
     if (from.parent() != null && from.parent().owner().equals(service)) {
       // Registered twice. A second pass would wait for a permit that the first one holds.
       return next.startCall(call, headers);
@@ -61,6 +62,7 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     ActiveHop hop =
         from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);
 
-    return InboundListener.start(new InboundCall<>(call, hop, from.context()), headers, next, gate);
+    return InboundListener.start(
+        new InboundCall<>(call, hop, from.context(), lateSuccesses), headers, next, gate);
   }
 }

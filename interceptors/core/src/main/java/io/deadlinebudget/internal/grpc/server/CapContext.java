@@ -14,8 +14,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Context of an inbound call whose cap is tighter than its caller's deadline. Any thread may
- * call it.
+ * The Context of an inbound call whose deadline is tighter than that of the host's Context. Any
+ * thread may call it.
  *
  * <p>An outer interceptor may attach a Context of its own for each callback, and each of those
  * needs the cap too. A stream has any number of callbacks, so they share the one timer, and each is

@@ -72,7 +72,7 @@ abstract class GuardedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
   }
 
   @Override
-  public final void sendMessage(A message) {
+  public void sendMessage(A message) {
     if (beginWrite()) {
       try {
         super.sendMessage(message);

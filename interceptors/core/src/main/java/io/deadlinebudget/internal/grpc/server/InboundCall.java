@@ -1,7 +1,9 @@
 package io.deadlinebudget.internal.grpc.server;
 
+import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.runtime.Cancellations;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.grpc.Context;
@@ -9,15 +11,17 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.Status;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An inbound call with its budget: it is refused when too little is left, cut when its cap fires,
- * and otherwise answers as its handler says. The methods that it adds to a server call may be
- * called from any thread; {@link GuardedCall} settles who ends it.
+ * given an {@link EarlyAnswer} when its handler is stuck after a timeout, and otherwise answers as
+ * its handler says. The methods that it adds to a server call may be called from any thread; {@link
+ * GuardedCall} settles who ends it.
  */
-public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
+public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Request.Watcher {
   private static final Set<String> INFRASTRUCTURE =
       Set.of(
           "grpc.health.v1.Health",
@@ -28,12 +32,21 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   private final Context context;
   private final @Nullable CapContext capped;
   private final @Nullable InboundReport report;
+  private final LateSuccesses lateSuccesses;
 
-  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers) {
+  /** Null until a part of the handler runs out. Set under the monitor. */
+  private volatile @Nullable EarlyAnswer early;
+
+  /** Whether the handler has claimed the reserve or sent its result, or the call is over. */
+  private volatile boolean needsNoEarlyAnswer;
+
+  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers, LateSuccesses lateSuccesses) {
     super(call);
     this.hop = hop;
-    // The caller's deadline has gRPC's timer already, so only a tighter one needs ours.
-    this.capped = hop.tightens() ? new CapContext(callers, hop) : null;
+    this.lateSuccesses = lateSuccesses;
+    // A deadline that the Context has already has gRPC's timer, so only another one needs ours.
+    boolean timed = hop.enforced() && !Objects.equals(hop.deadline(), Nanos.deadlineOf(callers));
+    this.capped = timed ? new CapContext(callers, hop) : null;
     this.context = hop.putIn(capped == null ? callers : capped.context());
     this.report = hop.owner().events().heard() ? new InboundReport(hop) : null;
   }
@@ -62,6 +75,9 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   /** Reports the call, and watches its Context if the cap or a listener needs that. */
   void begin() {
     hop.reportStart();
+    if (hop.enforced() && hop.deadline() != null) {
+      request().watchWith(this);
+    }
     if (capped != null || report != null) {
       context.addListener(unused -> contextCancelled(), Runnable::run);
     }
@@ -100,11 +116,12 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   public boolean answerThrown(Throwable thrown) {
     if (hop.enforced()) {
       Status.Code code = Status.fromThrowable(thrown).getCode();
-      if (code == Status.Code.DEADLINE_EXCEEDED && cut(Answer.thrown(thrown, hop))) {
+      Answer timeout = Answer.thrown(thrown, hop);
+      if (timeout != null && cut(timeout)) {
         return true;
       }
       cutIfCapFired();
-      if (isCut() && (code == Status.Code.DEADLINE_EXCEEDED || code == Status.Code.CANCELLED)) {
+      if (isCut() && (timeout != null || code == Status.Code.CANCELLED)) {
         return true;
       }
       Answer.amendTrailersOf(thrown, hop);
@@ -116,7 +133,40 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
   }
 
   @Override
+  public void began(ActiveHop part) {
+    // Only a scope that spends the reserve lasts as long as the call itself.
+    boolean spendsReserve =
+        part.kind() == Hop.Kind.SCOPE && Objects.equals(part.deadline(), hop.deadline());
+    progressed(spendsReserve);
+  }
+
+  @Override
+  public void ranOut(ActiveHop part, Verdict verdict) {
+    EarlyAnswer answer;
+    synchronized (this) {
+      if (early == null) {
+        early =
+            new EarlyAnswer(
+                hop, lateSuccesses, due -> cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, due)));
+      }
+      answer = early;
+    }
+    if (!needsNoEarlyAnswer) {
+      answer.ranOut(part, verdict);
+    }
+  }
+
+  @Override
+  public void sendMessage(A message) {
+    progressed(getMethodDescriptor().getType().serverSendsOneMessage());
+    super.sendMessage(message);
+  }
+
+  @Override
   public void close(Status status, Metadata trailers) {
+    if (status.isOk()) {
+      progressed(true);
+    }
     // A handler that watches its Context can get here before the cap's timer does.
     if (status.getCode() != Status.Code.DEADLINE_EXCEEDED) {
       cutIfCapFired();
@@ -147,13 +197,41 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
     }
   }
 
-  /** Stops the cap's timer. gRPC has finished with the call, or never got its listener. */
+  /** Stops the call's timers. gRPC has finished with the call, or never got its listener. */
   void release(boolean cancelled) {
+    stopEarlyAnswer();
+    if (!isCut()) {
+      // The Context may be kept for long. After a cut, a late fallback still has to be noticed.
+      request().watchWith(null);
+    }
     if (cancelled && report != null) {
       report.callerLeft();
     }
     if (capped != null) {
       capped.context().cancel(null);
+    }
+  }
+
+  private Request request() {
+    return Objects.requireNonNull(hop.request());
+  }
+
+  /** Notes a sign of life from the handler, which may show that it has {@code recovered}. */
+  private void progressed(boolean recovered) {
+    if (recovered) {
+      stopEarlyAnswer();
+    }
+    EarlyAnswer answer = early;
+    if (answer != null) {
+      answer.progressed(recovered);
+    }
+  }
+
+  private void stopEarlyAnswer() {
+    needsNoEarlyAnswer = true;
+    EarlyAnswer answer = early;
+    if (answer != null) {
+      answer.stop();
     }
   }
 
@@ -166,7 +244,10 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> {
 
   private void cutIfCapFired() {
     if (capped != null && Nanos.until(hop.deadline()) <= 0) {
-      cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, hop.expired(Verdict.Stage.RUNNING)));
+      EarlyAnswer answer = early;
+      Verdict stuck = answer == null ? null : answer.verdict();
+      Verdict verdict = stuck != null ? stuck : hop.expired(Verdict.Stage.RUNNING);
+      cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, verdict));
     }
   }
 

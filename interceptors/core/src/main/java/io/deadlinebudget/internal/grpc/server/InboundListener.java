@@ -73,7 +73,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   }
 
   private void hideVerdictOf(Throwable thrown) {
-    RuntimeException replacement = Answer.replacementOf(thrown, call.hop().settings());
+    RuntimeException replacement = call.hop().settings().edge() ? Edge.replacementOf(thrown) : null;
     if (replacement != null) {
       throw replacement;
     }
