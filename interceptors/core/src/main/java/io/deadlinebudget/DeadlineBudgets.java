@@ -13,6 +13,7 @@ import io.deadlinebudget.internal.grpc.server.Callers;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
+import io.deadlinebudget.internal.log.VerdictLog;
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
@@ -80,6 +81,10 @@ public final class DeadlineBudgets {
   }
 
   private DeadlineBudgets(Builder builder) {
+    List<BudgetListener> listeners = new ArrayList<>(builder.listeners);
+    if (builder.logVerdicts) {
+      listeners.add(new VerdictLog(builder.ticker));
+    }
     service =
         new Service(
             builder.code.service().orElseThrow(),
@@ -87,7 +92,10 @@ public final class DeadlineBudgets {
             builder.ticker,
             new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
-            new Events(builder.listeners));
+            new Events(listeners));
+    if (builder.logVerdicts) {
+      VerdictLog.started(service.name(), service.settings());
+    }
     channels = new Channels(service);
 
     serverInterceptor =
@@ -316,6 +324,7 @@ public final class DeadlineBudgets {
     private BudgetPolicy code;
     private BudgetPolicy file = BudgetPolicy.empty();
     private @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> callerNames;
+    private boolean logVerdicts;
     private Deadline.Ticker ticker = Deadline.getSystemTicker();
     private @Nullable ScheduledExecutorService scheduler;
     private @Nullable Executor executor;
@@ -448,6 +457,15 @@ public final class DeadlineBudgets {
     /** Adds a listener. Each one hears every event. */
     public Builder addListener(BudgetListener listener) {
       listeners.add(Objects.requireNonNull(listener, "listener"));
+      return this;
+    }
+
+    /**
+     * Sets whether verdicts go to the logger {@code io.deadlinebudget.verdicts}, after one line at
+     * the start. Each hop and limit gets at most one warning in ten seconds. Off by default.
+     */
+    public Builder logVerdicts(boolean on) {
+      logVerdicts = on;
       return this;
     }
 

@@ -12,6 +12,7 @@ final class Attribute {
   static final String ORIGIN = "budget.origin";
   static final String REASON = "budget.reason";
   static final String HEDGE = "budget.hedge";
+  static final String PRIORITY = "budget.priority";
   static final String METHOD = "grpc.method";
   static final String TARGET = "grpc.target";
   static final String STATUS = "grpc.status";

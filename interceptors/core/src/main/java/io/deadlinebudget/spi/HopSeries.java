@@ -50,7 +50,7 @@ final class HopSeries {
       found =
           key.instrument().type() == Instrument.Type.COUNTER
               ? meters.counter(key.instrument(), all)
-              : meters.histogram(key.instrument(), all);
+              : meters.histogram(key.instrument(), key.instrument().buckets(), all);
       series.put(key, found);
     }
     return found;

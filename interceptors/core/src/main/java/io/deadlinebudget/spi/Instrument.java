@@ -16,6 +16,7 @@ public enum Instrument {
   NO_DEADLINE("hop.no_deadline", Type.COUNTER, "{call}", "Calls that arrived with no deadline"),
   ATTEMPT("attempt.duration", Type.TIME, "s", "Time of each attempt of a retried or hedged method"),
   DECISIONS("retry.decisions", Type.COUNTER, "{decision}", "Further attempts allowed or refused"),
+  SHED("admission.shed", Type.COUNTER, "{call}", "Calls that admission shed, by priority"),
   CONFIG_REFUSED("config.refused", Type.COUNTER, "{update}", "Bad service config updates"),
   RETRY_TOKENS("retry.tokens", Type.GAUGE, "{token}", "Tokens in the emptiest retry budget"),
   RETRY_BUFFER("retry.buffer", Type.GAUGE, "By", "Bytes that calls keep for replay"),
@@ -54,7 +55,7 @@ public enum Instrument {
     this.description = description;
   }
 
-  private static List<Duration> millis(double... bounds) {
+  static List<Duration> millis(double... bounds) {
     return Arrays.stream(bounds).mapToObj(ms -> Duration.ofNanos(Math.round(ms * 1e6))).toList();
   }
 
@@ -76,7 +77,7 @@ public enum Instrument {
   }
 
   /** Returns the upper bounds of a histogram's buckets. */
-  public List<Duration> buckets() {
+  List<Duration> buckets() {
     return type == Type.TIME ? TIME_BUCKETS : BUDGET_BUCKETS;
   }
 }

@@ -4,6 +4,7 @@ import io.deadlinebudget.event.Attempt;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.Hop;
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Outcome;
 import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.Verdict;
@@ -70,6 +71,11 @@ final class Measurements implements BudgetListener {
       series
           .of(Instrument.VERDICTS, Attribute.LIMIT, verdict.limit(), Attribute.ORIGIN, origin)
           .accept(1);
+      if (verdict.limit() == Limit.OVERLOAD && origin == Origin.OWN) {
+        series
+            .of(Instrument.SHED, Attribute.PRIORITY, verdict.priority().orElse(hop.priority()))
+            .accept(1);
+      }
     }
   }
 

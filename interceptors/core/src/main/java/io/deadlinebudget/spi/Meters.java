@@ -1,6 +1,8 @@
 package io.deadlinebudget.spi;
 
 import io.deadlinebudget.event.BudgetListener;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongConsumer;
@@ -15,8 +17,14 @@ public interface Meters {
     return new Measurements(meters);
   }
 
-  /** Returns a series of a histogram, which takes nanoseconds. */
-  LongConsumer histogram(Instrument instrument, Map<String, String> attributes);
+  /** Does as {@link #listener}, with the duration as the only histogram and with fewer buckets. */
+  static BudgetListener compactListener(Meters meters) {
+    return new Measurements(new CompactMeters(meters));
+  }
+
+  /** Returns a series of a histogram with these upper bounds, which takes nanoseconds. */
+  LongConsumer histogram(
+      Instrument instrument, List<Duration> buckets, Map<String, String> attributes);
 
   /** Returns a series of a counter, which takes increments. */
   LongConsumer counter(Instrument instrument, Map<String, String> attributes);

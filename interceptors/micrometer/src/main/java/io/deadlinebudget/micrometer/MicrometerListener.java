@@ -22,4 +22,13 @@ public final class MicrometerListener {
   public static BudgetListener create(MeterRegistry registry) {
     return Meters.listener(new MicrometerMeters(Objects.requireNonNull(registry, "registry")));
   }
+
+  /**
+   * Does as {@link #create}, with less than a quarter of the series. It keeps every counter and
+   * gauge, but of the histograms only {@code hop.duration}, with 9 bounds in place of 32.
+   */
+  public static BudgetListener createCompact(MeterRegistry registry) {
+    return Meters.compactListener(
+        new MicrometerMeters(Objects.requireNonNull(registry, "registry")));
+  }
 }

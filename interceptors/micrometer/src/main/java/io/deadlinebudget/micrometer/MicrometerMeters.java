@@ -25,12 +25,13 @@ final class MicrometerMeters implements Meters {
   }
 
   @Override
-  public LongConsumer histogram(Instrument instrument, Map<String, String> attributes) {
+  public LongConsumer histogram(
+      Instrument instrument, List<Duration> buckets, Map<String, String> attributes) {
     Timer timer =
         Timer.builder(instrument.fullName())
             .description(instrument.description())
             .tags(tags(attributes))
-            .serviceLevelObjectives(instrument.buckets().toArray(Duration[]::new))
+            .serviceLevelObjectives(buckets.toArray(Duration[]::new))
             .register(registry);
     return nanos -> timer.record(nanos, NANOSECONDS);
   }

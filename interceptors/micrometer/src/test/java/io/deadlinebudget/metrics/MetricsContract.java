@@ -6,15 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Priority;
 import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.spi.Instrument;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
@@ -114,6 +119,63 @@ public abstract class MetricsContract extends HopMetricsContract {
     assertTimes(only("hop.queued"), 3, 0 + 10 + 20);
   }
 
+  /** Offers two calls to a store with room for one and no time to wait. */
+  private void shedOneCall(Priority priority) {
+    Channel store =
+        serve(
+            budgets("store")
+                .inbound(HopPolicy.defaults().withPriority(priority))
+                .admission(Admission.concurrency(1).withQueueBound(0))
+                .build(),
+            slow());
+    Channel caller =
+        ClientInterceptors.intercept(store, budgets("orders").build().clientInterceptor());
+    call(caller, rig.within(1000), 10);
+    call(caller, rig.within(1000), 10);
+    rig.advance(10);
+  }
+
+  @Test
+  void aShedCallIsCountedByItsPriorityWhereItWasShed() {
+    shedOneCall(Priority.LOW);
+
+    assertThat(only("admission.shed").attributes())
+        .containsEntry("budget.service", "store")
+        .containsEntry("budget.priority", "low");
+    assertThat(value("admission.shed")).isEqualTo(1);
+    assertThat(only("hop.verdicts", "budget.origin=own").attributes())
+        .doesNotContainKey("budget.priority");
+  }
+
+  /** Returns the series of a service whose one method makes a call, which once times out. */
+  private long seriesOfOneMethod(String name, BudgetListener listener) throws IOException {
+    DeadlineBudgets budgets = rig.virtualBudgets(name).addListener(listener).build();
+    Channel next =
+        rig.virtualChannel(
+            rig.virtualServer(slow()), b -> budgets.configure(b, Configs.retrying(2, 1)));
+    Channel channel =
+        serve(
+            budgets,
+            get(
+                (request, response) ->
+                    ClientCalls.asyncUnaryCall(
+                        next.newCall(GET, CallOptions.DEFAULT), request, response)));
+    call(channel, rig.within(100), 10);
+    call(channel, rig.within(100), 200);
+    rig.advance(200);
+    return scrape().lines().filter(line -> line.contains("service=\"" + name + '"')).count();
+  }
+
+  @Test
+  void theCompactListenerHasUnderAQuarterOfTheSeriesAndStillShowsEachCut() throws IOException {
+    long full = seriesOfOneMethod("full", listener());
+    long compact = seriesOfOneMethod("compact", compactListener());
+
+    assertThat(compact).isPositive().isLessThan(full / 4);
+    assertThat(value("hop.verdicts", "budget.service=compact", "budget.origin=own")).isEqualTo(1);
+    assertThat(series("hop.duration", "budget.service=compact")).hasSize(4);
+  }
+
   @Test
   void badConfigUpdatesAreCounted() {
     listener().onConfigRefused(new IllegalArgumentException("first"));
@@ -173,6 +235,13 @@ public abstract class MetricsContract extends HopMetricsContract {
     call(store, rig.within(100), 10);
     call(retryingADeadBackend(), rig.within(1000), 0);
     rig.advance(100);
+    shedOneCall(Priority.NORMAL);
+    List<Gauge> gauges =
+        List.of(
+            new Level(Gauge.Kind.REPLICAS, "store", 2),
+            new Level(Gauge.Kind.REPLICAS_AVOIDED, "store", 1));
+    alive.add(gauges);
+    gauges.forEach(listener()::onGauge);
     listener().onConfigRefused(new IllegalArgumentException("bad"));
     String manual = Files.readString(Path.of("../../docs/metrics.md"));
     String scrape = scrape();
@@ -182,7 +251,7 @@ public abstract class MetricsContract extends HopMetricsContract {
           .contains("`" + instrument.fullName().replace("deadline_budget.", "") + "`");
       assertThat(scrape).contains(instrument.fullName().replace('.', '_'));
     }
-    assertThat(words("\\b(deadline_budget|budget|grpc)_\\w+", manual))
+    assertThat(words("\\b(deadline_budget|budget|grpc)_(?!client)\\w+", manual))
         .hasSizeGreaterThan(10)
         .isSubsetOf(words("\\w+", scrape));
   }

@@ -35,6 +35,9 @@ abstract class MetricsFixture {
   /** Returns the same listener throughout a test. */
   protected abstract BudgetListener listener();
 
+  /** Returns a new compact listener on the same SDK. */
+  protected abstract BudgetListener compactListener();
+
   protected abstract List<Point> points();
 
   /** Returns the SDK's page for Prometheus. */

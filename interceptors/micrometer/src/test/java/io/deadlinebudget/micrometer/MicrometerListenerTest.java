@@ -10,11 +10,14 @@ import io.deadlinebudget.metrics.MetricsContract;
 import io.deadlinebudget.metrics.Point;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.Mode;
+import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.micrometer.registry.otlp.OtlpConfig;
+import io.micrometer.registry.otlp.OtlpMeterRegistry;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -29,6 +32,11 @@ class MicrometerListenerTest extends MetricsContract {
   @Override
   protected BudgetListener listener() {
     return listener;
+  }
+
+  @Override
+  protected BudgetListener compactListener() {
+    return MicrometerListener.createCompact(registry);
   }
 
   @Override
@@ -95,5 +103,26 @@ class MicrometerListenerTest extends MetricsContract {
         .addListener(MicrometerListener.create(registry))
         .admission(Admission.concurrency(handlers))
         .build();
+  }
+
+  @Test
+  void theOtlpRegistryExportsSecondsOnlyWithTheManualsSetting() {
+    assertThat(otlpUnit(Map.of())).isEqualTo("milliseconds");
+    assertThat(otlpUnit(Map.of("otlp.baseTimeUnit", "seconds"))).isEqualTo("seconds");
+  }
+
+  /** Returns the unit in the name that a backend gives the duration. Nothing is sent. */
+  private static String otlpUnit(Map<String, String> settings) {
+    OtlpConfig config = key -> key.equals("otlp.enabled") ? "false" : settings.get(key);
+    OtlpMeterRegistry otlp = new OtlpMeterRegistry(config, Clock.SYSTEM);
+    try {
+      runScope(
+          DeadlineBudgets.builder("orders").addListener(MicrometerListener.create(otlp)).build());
+      Timer duration = otlp.get("deadline_budget.hop.duration").timer();
+      assertThat(duration.takeSnapshot().histogramCounts()).hasSizeGreaterThanOrEqualTo(32);
+      return duration.getId().getBaseUnit();
+    } finally {
+      otlp.close();
+    }
   }
 }

@@ -4,6 +4,7 @@ import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.spi.Meters;
 import io.opentelemetry.api.OpenTelemetry;
 import java.util.Objects;
+import java.util.function.Function;
 
 /**
  * Records where a service's budget goes, in instruments whose names begin with {@code
@@ -30,9 +31,22 @@ public final class OpenTelemetryListener {
    * each SDK: any number of services may share it.
    */
   public static BudgetListener create(OpenTelemetry openTelemetry) {
+    return listener(openTelemetry, Meters::listener);
+  }
+
+  /**
+   * Does as {@link #create}, with less than a quarter of the series. It keeps every counter and
+   * gauge, but of the histograms only {@code hop.duration}, with 9 bounds in place of 32.
+   */
+  public static BudgetListener createCompact(OpenTelemetry openTelemetry) {
+    return listener(openTelemetry, Meters::compactListener);
+  }
+
+  private static BudgetListener listener(
+      OpenTelemetry openTelemetry, Function<Meters, BudgetListener> metrics) {
     Objects.requireNonNull(openTelemetry, "openTelemetry");
     return new SpanListener(
         openTelemetry.getTracer(SCOPE),
-        Meters.listener(new OpenTelemetryMeters(openTelemetry.getMeter(SCOPE))));
+        metrics.apply(new OpenTelemetryMeters(openTelemetry.getMeter(SCOPE))));
   }
 }

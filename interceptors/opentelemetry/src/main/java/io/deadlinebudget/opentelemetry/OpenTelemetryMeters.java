@@ -8,6 +8,8 @@ import io.opentelemetry.api.metrics.DoubleHistogram;
 import io.opentelemetry.api.metrics.LongCounter;
 import io.opentelemetry.api.metrics.Meter;
 import io.opentelemetry.api.metrics.ObservableDoubleGauge;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongConsumer;
@@ -21,14 +23,15 @@ final class OpenTelemetryMeters implements Meters {
   }
 
   @Override
-  public LongConsumer histogram(Instrument instrument, Map<String, String> attributes) {
+  public LongConsumer histogram(
+      Instrument instrument, List<Duration> buckets, Map<String, String> attributes) {
     DoubleHistogram histogram =
         meter
             .histogramBuilder(instrument.fullName())
             .setDescription(instrument.description())
             .setUnit(instrument.unit())
             .setExplicitBucketBoundariesAdvice(
-                instrument.buckets().stream().map(bound -> seconds(bound.toNanos())).toList())
+                buckets.stream().map(bound -> seconds(bound.toNanos())).toList())
             .build();
     Attributes series = attributes(attributes);
     return nanos -> histogram.record(seconds(nanos), series);
