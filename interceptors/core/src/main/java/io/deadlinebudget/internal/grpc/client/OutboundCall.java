@@ -118,7 +118,7 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
         verdict = verdict != null ? verdict : ownVerdict();
         if (hop.enforced()) {
           verdict.writeTo(trailers);
-          status = Descriptions.withVerdict(status, verdict);
+          status = Descriptions.withVerdict(status, trailers, verdict);
         }
       } else if (!status.isOk() && hop.request() != null) {
         // Calls can share one status, and failures are recognised by identity, so make a new one.

@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.grpc.server;
 
+import io.deadlinebudget.internal.wire.RetryInfo;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
@@ -73,8 +74,10 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
     // The code and the text are the handler's. But the code may be one that callers retry, and the
     // same work would meet the same limit again, with less time left.
     timeout.writeTo(trailers);
-    if (hop.settings().upwardStop()
-        && RetryHeaders.pushback(trailers) == RetryHeaders.NO_PUSHBACK) {
+    boolean advisesCaller =
+        RetryHeaders.pushback(trailers) != RetryHeaders.NO_PUSHBACK
+            || RetryInfo.delay(trailers).isPresent();
+    if (hop.settings().upwardStop() && !advisesCaller) {
       RetryHeaders.stopRetries(trailers);
     }
     return new Answer(status, trailers, timeout);
