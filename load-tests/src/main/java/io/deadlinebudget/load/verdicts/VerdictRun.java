@@ -32,7 +32,11 @@ public final class VerdictRun implements Callable<Integer> {
   @Option(names = "--busy", split = ",", description = "Cores to keep busy; 0,1 by default.")
   private List<Integer> busyCores = List.of(0, 1);
 
-  @Option(names = "--early", arity = "1", split = ",", description = "Early answers; true,false by default.")
+  @Option(
+      names = "--early",
+      arity = "1",
+      split = ",",
+      description = "Early answers; true,false by default.")
   private List<Boolean> early = List.of(true, false);
 
   public static void main(String[] arguments) {

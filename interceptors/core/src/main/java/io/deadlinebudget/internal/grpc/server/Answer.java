@@ -1,12 +1,12 @@
 package io.deadlinebudget.internal.grpc.server;
 
-import io.deadlinebudget.internal.wire.RetryInfo;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.deadlinebudget.internal.wire.RetryInfo;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.Objects;
