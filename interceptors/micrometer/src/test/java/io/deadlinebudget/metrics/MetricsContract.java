@@ -176,6 +176,25 @@ public abstract class MetricsContract extends HopMetricsContract {
     assertThat(series("hop.duration", "budget.service=compact")).hasSize(4);
   }
 
+  private void callASteeredChannel() {
+    ServiceConfig steered =
+        ServiceConfig.parse("{\"loadBalancingConfig\": [{\"deadline_budget\": {}}]}");
+    DeadlineBudgets budgets = budgets("gateway").build();
+    call(
+        rig.virtualChannel(rig.virtualServer(slow()), b -> budgets.configure(b, steered)),
+        rig.within(1000),
+        1);
+    rig.advance(1);
+  }
+
+  @Test
+  void aSteeredChannelShowsItsReplicas() {
+    callASteeredChannel();
+
+    assertThat(value("steering.replicas", "budget.service=gateway")).isEqualTo(1);
+    assertThat(value("steering.avoided")).isZero();
+  }
+
   @Test
   void badConfigUpdatesAreCounted() {
     listener().onConfigRefused(new IllegalArgumentException("first"));
@@ -236,12 +255,7 @@ public abstract class MetricsContract extends HopMetricsContract {
     call(retryingADeadBackend(), rig.within(1000), 0);
     rig.advance(100);
     shedOneCall(Priority.NORMAL);
-    List<Gauge> gauges =
-        List.of(
-            new Level(Gauge.Kind.REPLICAS, "store", 2),
-            new Level(Gauge.Kind.REPLICAS_AVOIDED, "store", 1));
-    alive.add(gauges);
-    gauges.forEach(listener()::onGauge);
+    callASteeredChannel();
     listener().onConfigRefused(new IllegalArgumentException("bad"));
     String manual = Files.readString(Path.of("../../docs/metrics.md"));
     String scrape = scrape();

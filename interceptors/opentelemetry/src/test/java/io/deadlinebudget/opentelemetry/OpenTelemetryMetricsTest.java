@@ -2,6 +2,7 @@ package io.deadlinebudget.opentelemetry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.BudgetListener;

@@ -71,8 +71,7 @@ final class EarlyAnswer {
     }
     long left = callersTimeLeft();
     // The first half of the reserve is always the handler's.
-    long lead =
-        Math.min(LONGEST_LEAD, Nanos.of(call.reserve()) / 2);
+    long lead = Math.min(LONGEST_LEAD, Nanos.of(call.reserve()) / 2);
     long delay = Math.max(left - lead, left / REACTION_DIVISOR);
     boolean beforeCap = delay < call.remaining();
     if (timer == null && !stopped && left != Nanos.NONE && lead > 0 && beforeCap) {
