@@ -22,6 +22,8 @@ public final class Attempt<T> {
   /** Whether a stream has had its response headers. */
   boolean answered;
 
+  boolean ended;
+
   Attempt(Replica<T> replica, MethodStats method, boolean testsSuspect) {
     this.replica = replica;
     this.method = method;

@@ -140,9 +140,11 @@ final class MethodStats {
     return usual == 0 ? 0 : latency - unsteeredHigh;
   }
 
-  /** Returns whether a call came so near its timeout that a longer queue would endanger it. */
+  /** Returns whether a call was delayed to so near its timeout that a longer queue endangers it. */
   boolean isNearTimeout(long latency, long timeout) {
     long spare = Math.min(timeout - unsteeredUsual, Math.max(MOST_SPARE_TIME, unsteeredUsual));
-    return usual > 0 && spare > 0 && latency > unsteeredUsual + NEAR_TIMEOUT_SHARE * spare;
+    return excess(latency) > 0
+        && spare > 0
+        && latency > unsteeredUsual + NEAR_TIMEOUT_SHARE * spare;
   }
 }

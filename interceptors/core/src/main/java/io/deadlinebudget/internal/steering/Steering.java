@@ -103,22 +103,20 @@ public final class Steering<T> {
       return null;
     }
     MethodStats method = statsOf(methodName, unary);
+    // A retry or a hedge is never a probe, and the retry budget has already made room for it.
+    boolean firstAttempt = tried.isEmpty();
     int best = 0;
     int bestRank = Integer.MAX_VALUE;
     boolean allFailing = true;
     for (int ahead = 0; ahead < replicas.size() && bestRank > 0; ahead++) {
       Replica<T> replica = inLine(ahead);
       Condition condition = replica.condition(now);
-      if (condition != Condition.HEALTHY && tried.isEmpty() && replica.isProbeDue(method, now)) {
+      if (condition != Condition.HEALTHY && firstAttempt && replica.isProbeDue(method, now)) {
         return take(ahead, method, /* asProbe= */ true, now);
       }
       allFailing &= condition == Condition.FAILING;
       int rank = condition.rank + (tried.contains(replica.target) ? TRIED_RANK : 0);
-      // A retry or a hedge is paid for by the retry budget, so it need not ask for room.
-      if (rank < bestRank
-          && (ahead == 0
-              || !tried.isEmpty()
-              || replica.headroom.allows(inLine(0).tolerance(now)))) {
+      if (rank < bestRank && (ahead == 0 || !firstAttempt || hasRoom(replica, now))) {
         best = ahead;
         bestRank = rank;
       }
@@ -127,7 +125,7 @@ public final class Steering<T> {
       // When the outage ends, the first replica to heal must not be left with all the load.
       inLine(best).probes.reset();
     }
-    if (bestRank == 0 && tried.isEmpty() && yieldsToNext(best, now)) {
+    if (bestRank == 0 && firstAttempt && yieldsToNext(best, now)) {
       best++;
     }
     return take(best, method, /* asProbe= */ false, now);
@@ -135,6 +133,10 @@ public final class Steering<T> {
 
   /** Notes that an attempt has left, with {@code timeout} nanoseconds to live. */
   public synchronized void sent(Attempt<T> attempt, long timeout, long now) {
+    if (attempt.ended) {
+      // Netty reports the headers once they are flushed, which can be after a quick cancel.
+      return;
+    }
     attempt.sentAt = now;
     attempt.timeout = timeout;
     attempt.replica.sent(attempt);
@@ -146,13 +148,19 @@ public final class Steering<T> {
   /** Notes a stream's response headers. They stand for its answer, as its end may never come. */
   public synchronized void streamAnswered(Attempt<T> attempt, long now) {
     if (attempt.wasSent()) {
-      ended(attempt, Status.Code.OK, now);
+      learn(attempt, Status.Code.OK, now);
       attempt.answered = true;
     }
   }
 
   /** Notes how an attempt ended. */
   public synchronized void ended(Attempt<T> attempt, Status.Code code, long now) {
+    attempt.ended = true;
+    learn(attempt, code, now);
+  }
+
+  @GuardedBy("this")
+  private void learn(Attempt<T> attempt, Status.Code code, long now) {
     Replica<T> replica = attempt.replica;
     replica.probes.finished(attempt);
     if (!attempt.wasSent() || (attempt.answered && !SERVER_FAULTS.contains(code))) {
@@ -171,6 +179,12 @@ public final class Steering<T> {
     if (code == Status.Code.OK) {
       attempt.method.recordLatency(now - attempt.sentAt, now - steeringUntil < 0, now);
     }
+  }
+
+  /** Returns whether a replica can take the call of the one whose turn it is. */
+  @GuardedBy("this")
+  private boolean hasRoom(Replica<T> replica, long now) {
+    return replica.headroom.allows(inLine(0).tolerance(now));
   }
 
   @GuardedBy("this")

@@ -87,6 +87,7 @@ class SickReplicaTest {
             Traffic.of(200).taking(lognormal(10, 1)),
             Traffic.of(200).taking(lognormal(200, 0.1)),
             Traffic.of(200).taking(random -> random.nextDouble() < 0.6 ? 1 : 80),
+            Traffic.of(200).taking(random -> random.nextDouble() < 0.5 ? 1 : 150),
             Traffic.of(200).streaming())) {
       assertThat(steered(sick(3, Fault.FROZEN, traffic), 20).share(0)).isLessThan(0.03);
     }
