@@ -9,6 +9,7 @@ import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.Reply;
+import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Metadata;
@@ -16,7 +17,10 @@ import io.grpc.Server;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +30,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** One bad replica loses no call that native retry or hedging would have saved. */
 class DifferentialReplicasTest extends NettyRetries {
   private static final int CALLS = 100;
+  private static final Metadata.Key<String> AUTHORIZATION = Backend.key("authorization");
+  private static final CallCredentials TOKEN =
+      new CallCredentials() {
+        @Override
+        public void applyRequestMetadata(RequestInfo info, Executor on, MetadataApplier applier) {
+          applier.apply(Backend.metadata(AUTHORIZATION, "token"));
+        }
+      };
 
   /** Returns a channel that takes turns among the store and some replicas with another script. */
   private Channel fleet(Client client, int size, String policy, Consumer<Backend.Served> others) {
@@ -58,6 +70,36 @@ class DifferentialReplicasTest extends NettyRetries {
     store.script = call -> call.fail(DB_DOWN);
 
     assertThat(oneAtATime(channel)).containsOnly(Code.OK);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CONFIGURED", "WRAPPED"})
+  void aRetryGoesToAnotherReplicaThoughOtherCallsTookTurnsDuringItsBackoff(Client client) {
+    Queue<String> tokens = new ConcurrentLinkedQueue<>();
+    Channel channel =
+        fleet(
+            client,
+            2,
+            Configs.retryPolicy(2, 1, ""),
+            call -> {
+              tokens.add(String.valueOf(call.headers.get(AUTHORIZATION)));
+              call.succeed();
+            });
+    store.script = call -> call.fail(Status.INTERNAL);
+    while (get(channel).code() != Code.OK) {
+      // Once the healthy replica has answered, it is the store's turn.
+    }
+    tokens.clear();
+    store.script = call -> call.fail(DB_DOWN, "200");
+    CountDownLatch failed = new CountDownLatch(1);
+    Reply retried = Reply.get(channel, countingCloses(failed).withCallCredentials(TOKEN));
+    Handlers.await(failed);
+
+    Reply other = get(channel);
+
+    assertThat(List.of(retried.code(), other.code())).containsOnly(Code.OK);
+    assertThat(tokens).containsOnlyOnce("token");
+    assertThat(rig.heard.ended).allMatch(end -> end.outcome().attempts() <= 2);
   }
 
   @ParameterizedTest

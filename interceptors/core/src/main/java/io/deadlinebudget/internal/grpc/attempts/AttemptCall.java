@@ -4,12 +4,15 @@ import io.deadlinebudget.internal.grpc.Outgoing;
 import io.deadlinebudget.internal.retry.Charge;
 import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import java.net.SocketAddress;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt: it hears from a real call and its transport, and tells the {@link Attempts}, which
@@ -24,6 +27,7 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
   final boolean funded;
 
   final StreamWatch watch;
+  final @Nullable Detour detour;
 
   private final Attempts<Q, A> owner;
   private final RetryingCall<Q, A> caller;
@@ -33,17 +37,20 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
   private boolean earned;
 
   /** Makes an attempt, which does nothing until its sender is run. */
-  AttemptCall(Attempts<Q, A> owner, int number, Charge charge) {
+  AttemptCall(Attempts<Q, A> owner, int number, Charge charge, @Nullable Detour detour) {
     this.owner = owner;
     this.caller = owner.call;
     this.number = number;
     this.charge = charge;
+    this.detour = detour;
     Outgoing<Q, A> outgoing = caller.outgoing();
     RetryPlan plan = caller.plan();
     this.start = outgoing.service().now();
     this.funded = plan.channel().tokens().canPay(Charge.RETRY, start);
     this.watch = new StreamWatch(outgoing, plan.channel(), this);
-    CallOptions watched = watch.addTo(outgoing.options());
+    CallOptions watched =
+        watch.addTo(
+            detour == null ? outgoing.options() : outgoing.options().withCallCredentials(detour));
     Executor executor = watched.getExecutor();
     boolean mayBeAbandoned = plan.timesAttempts() || caller.awaitsConfig();
     CallOptions options =
@@ -52,6 +59,15 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
                 new HandoverExecutor(executor, outgoing.service().threads()::execute))
             : watched;
     this.sender = new Sender<>(this, owner, options, owner.headers.forAttempt(number));
+  }
+
+  /** Returns the detour round this attempt's replica, or null if there can be none. */
+  @Nullable Detour detourForNext() {
+    CallCredentials real = caller.outgoing().options().getCredentials();
+    // An interceptor beneath that sets credentials might take a detour for the caller's own.
+    SocketAddress replica = watch.replicaIfSentWith(detour == null ? real : detour);
+    boolean useful = caller.plan().channel().rotation().takesTurns();
+    return replica != null && useful ? new Detour(replica, real, 0) : null;
   }
 
   /** Credits the channel for a live attempt that has closed with {@code code}. */
@@ -77,6 +93,11 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
   public void onStream(Metadata streamHeaders) {
     caller.lifecycle().markResolved();
     owner.headers.complete(streamHeaders);
+  }
+
+  @Override
+  public void onReplica(SocketAddress replica) {
+    caller.plan().channel().rotation().record(replica);
   }
 
   @Override

@@ -113,7 +113,7 @@ final class Attempts<Q, A> extends StateMachine {
       endIfWaiting(AttemptResult.SHUT_DOWN);
       return;
     }
-    launch(Charge.FIRST);
+    launch(1, Charge.FIRST, null);
     if (call.awaitsConfig()) {
       watchForEndings();
     }
@@ -151,6 +151,11 @@ final class Attempts<Q, A> extends StateMachine {
   }
 
   synchronized void onClose(AttemptCall<Q, A> attempt, Status status, Metadata trailers) {
+    Detour detour = attempt.detour;
+    if (detour != null && detour.refusedThePick() && chosen == null && remove(attempt)) {
+      launch(attempt.number, attempt.charge, detour.again());
+      return;
+    }
     if (!retire(attempt, status.getCode())) {
       return;
     }
@@ -212,7 +217,7 @@ final class Attempts<Q, A> extends StateMachine {
         headers.inheritFromCaller();
       }
       call.adopt(carved);
-      live = live.isEmpty() ? List.of(new AttemptCall<>(this, count, Charge.FIRST)) : live;
+      live = live.isEmpty() ? List.of(new AttemptCall<>(this, count, Charge.FIRST, null)) : live;
       follow(live.get(0));
     }
     call.stopAwaitingConfig();
@@ -221,10 +226,9 @@ final class Attempts<Q, A> extends StateMachine {
 
   // The steps of which events are made.
 
-  synchronized void launch(Charge charge) {
-    int number = count + 1;
-    count = number;
-    AttemptCall<Q, A> attempt = new AttemptCall<>(this, number, charge);
+  synchronized void launch(int number, Charge charge, @Nullable Detour detour) {
+    count = Math.max(count, number);
+    AttemptCall<Q, A> attempt = new AttemptCall<>(this, number, charge, detour);
     live =
         live.isEmpty()
             ? List.of(attempt)
@@ -293,15 +297,20 @@ final class Attempts<Q, A> extends StateMachine {
     }
   }
 
-  /** Takes an attempt out of the live ones. Returns false if it was not among them. */
-  private synchronized boolean retire(AttemptCall<Q, A> attempt, Status.Code code) {
+  /** Takes an attempt out of the live ones, and reports it. Returns false if it was not one. */
+  private boolean retire(AttemptCall<Q, A> attempt, Status.Code code) {
+    boolean wasLive = remove(attempt);
+    if (wasLive && call.isReported()) {
+      afterwards(Reports.ended(call.hop, attempt, call.plan().rules().hedges(), code));
+    }
+    return wasLive;
+  }
+
+  private boolean remove(AttemptCall<Q, A> attempt) {
     if (!live.contains(attempt)) {
       return false;
     }
     live = live.size() == 1 ? List.of() : live.stream().filter(a -> !a.equals(attempt)).toList();
-    if (call.isReported()) {
-      afterwards(Reports.ended(call.hop, attempt, call.plan().rules().hedges(), code));
-    }
     return true;
   }
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record ChannelResources(
     Tokens tokens,
     Lifecycle lifecycle,
+    Rotation rotation,
     AtomicLong bufferedBytes,
     long perCallBuffer,
     long perChannelBuffer,

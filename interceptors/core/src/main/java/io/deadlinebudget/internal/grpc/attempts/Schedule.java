@@ -41,8 +41,11 @@ final class Schedule<Q, A> {
   /** Counts the timers, so that one that fires as it is cleared does nothing. */
   private int timers;
 
-  /** The attempt whose progress sets the timer, or null while a failure does. */
-  private @Nullable AttemptCall<Q, A> timed;
+  /** The attempt that was last launched, committed to, or seen to fail. */
+  private @Nullable AttemptCall<Q, A> latest;
+
+  /** Whether that attempt's progress sets the timer, rather than its failure. */
+  private boolean timed;
 
   private @Nullable AttemptResult lastFailure;
   private boolean retriedByChannel;
@@ -76,7 +79,8 @@ final class Schedule<Q, A> {
    * Sets the timer by an attempt that has just been launched, or that the call has committed to.
    */
   void follow(AttemptCall<Q, A> attempt) {
-    timed = attempt;
+    latest = attempt;
+    timed = true;
     onConnectionChange(attempt);
   }
 
@@ -85,7 +89,7 @@ final class Schedule<Q, A> {
    * attempt would only wait beside it.
    */
   void onConnectionChange(AttemptCall<Q, A> attempt) {
-    if (!attempt.equals(timed)) {
+    if (!timed || !attempt.equals(latest)) {
       return;
     }
     clear();
@@ -106,7 +110,8 @@ final class Schedule<Q, A> {
       // That attempt has won, though its callback is still waiting for the executor.
       return;
     }
-    timed = null;
+    latest = attempt;
+    timed = false;
     Failure failure = result.asFailure(attempt, hop.enforced());
     Decision decision =
         decider.afterFailure(failure, situation(), hop.owner().random().getAsDouble());
@@ -164,8 +169,9 @@ final class Schedule<Q, A> {
       call.report(decision);
     }
     if (decision.next() == Next.ATTEMPT) {
+      Detour detour = latest == null ? null : latest.detourForNext();
       // An observed call's attempt that the library would have refused must earn nothing.
-      call.launch(decision.allowed() ? charge : Charge.DUPLICATE);
+      call.launch(decision.attempt(), decision.allowed() ? charge : Charge.DUPLICATE, detour);
     } else if (call.live().isEmpty() && lastFailure != null) {
       gaveUp = decider.gaveUp();
       call.end(lastFailure);

@@ -4,10 +4,14 @@ import io.deadlinebudget.internal.grpc.Outgoing;
 import io.deadlinebudget.internal.retry.Charge;
 import io.deadlinebudget.internal.retry.Failure;
 import io.grpc.Attributes;
+import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.ClientStreamTracer;
+import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import java.net.SocketAddress;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +27,8 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
   interface Observer {
     /** A stream is about to be made with these headers, which may still be changed. */
     void onStream(Metadata headers);
+
+    void onReplica(SocketAddress replica);
 
     /** {@link #isConnecting} has changed. */
     void onConnectionChange();
@@ -109,6 +115,14 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     return retriedByChannel;
   }
 
+  /** Returns the replica that the call went to, if it went with just these credentials. */
+  @Nullable SocketAddress replicaIfSentWith(@Nullable CallCredentials credentials) {
+    Tracer latest = stream;
+    return latest != null && Objects.equals(latest.credentials, credentials)
+        ? latest.replica
+        : null;
+  }
+
   Failure.Kind failureKind() {
     Tracer latest = stream;
     if (latest == null || latest.gotTrailers) {
@@ -121,7 +135,7 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
   public ClientStreamTracer newClientStreamTracer(
       ClientStreamTracer.StreamInfo info, Metadata headers) {
     Tracer previous = stream;
-    Tracer next = new Tracer();
+    Tracer next = new Tracer(info.getCallOptions().getCredentials());
     stream = next;
     if (previous != null && info.getPreviousAttempts() > 0 && !info.isTransparentRetry()) {
       retriedByChannel = true;
@@ -145,6 +159,8 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
   }
 
   private final class Tracer extends ClientStreamTracer {
+    final @Nullable CallCredentials credentials;
+    volatile @Nullable SocketAddress replica;
     volatile boolean connected;
     volatile boolean sent;
     volatile boolean gotHeaders;
@@ -154,6 +170,10 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     /** gRPC writes a stream's messages one at a time. */
     private long wireBytes;
 
+    Tracer(@Nullable CallCredentials credentials) {
+      this.credentials = credentials;
+    }
+
     @Override
     public void createPendingStream() {
       setConnecting(true);
@@ -161,7 +181,12 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
 
     @Override
     public void streamCreated(Attributes transport, Metadata headers) {
+      SocketAddress address = transport.get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR);
+      replica = address;
       connected = true;
+      if (observer != null && address != null) {
+        observer.onReplica(address);
+      }
       setConnecting(false);
     }
 

@@ -5,6 +5,7 @@ import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.internal.grpc.attempts.ChannelResources;
 import io.deadlinebudget.internal.grpc.attempts.Lifecycle;
 import io.deadlinebudget.internal.grpc.attempts.RetryPlan;
+import io.deadlinebudget.internal.grpc.attempts.Rotation;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.retry.Rules;
 import io.deadlinebudget.internal.retry.Tokens;
@@ -46,7 +47,7 @@ public final class RetryChannel {
   private final ChannelResources resources;
   private final Map<String, RetryRoute> routes = new ConcurrentHashMap<>();
   private final AtomicBoolean used = new AtomicBoolean();
-  private final SteeringMarks steering = new SteeringMarks(this::publish);
+  private final SteeringMarks steering;
   private volatile @Nullable ResolverTap tap;
   private volatile @Nullable String target;
 
@@ -61,11 +62,13 @@ public final class RetryChannel {
         new ChannelResources(
             tokens,
             new Lifecycle(),
+            new Rotation(),
             new AtomicLong(),
             setup.settings().perCallBuffer(),
             setup.settings().perChannelBuffer(),
             Nanos.orNone(setup.settings().connectTimeout()),
             setup.limitsNativeRetry() ? ConcurrentHashMap.newKeySet() : null);
+    this.steering = new SteeringMarks(resources.rotation(), this::publish);
   }
 
   /** Hands the builder its part of the config, and keeps the rest from it. */

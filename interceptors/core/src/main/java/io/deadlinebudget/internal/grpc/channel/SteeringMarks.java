@@ -1,6 +1,7 @@
 package io.deadlinebudget.internal.grpc.channel;
 
 import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.internal.grpc.attempts.Rotation;
 import io.deadlinebudget.internal.grpc.balancer.SteeringHook;
 import io.grpc.CallOptions;
 import java.util.concurrent.atomic.AtomicLong;
@@ -15,21 +16,22 @@ import java.util.function.DoubleSupplier;
 final class SteeringMarks {
   private static final int SAMPLE = 100;
 
+  private final Rotation rotation;
   private final SteeringHook hook;
   private final AtomicLong calls = new AtomicLong();
-  private volatile boolean steered;
 
-  SteeringMarks(BiConsumer<Gauge.Kind, DoubleSupplier> publishGauge) {
-    hook =
+  SteeringMarks(Rotation rotation, BiConsumer<Gauge.Kind, DoubleSupplier> publishGauge) {
+    this.rotation = rotation;
+    this.hook =
         new SteeringHook(
             (kind, level) -> {
-              steered = true;
+              rotation.markSteered();
               publishGauge.accept(kind, level);
             });
   }
 
   CallOptions forCall(CallOptions options) {
-    long earlier = steered ? 0 : calls.getAndIncrement();
+    long earlier = rotation.isSteered() ? 0 : calls.getAndIncrement();
     return earlier < SAMPLE || earlier % SAMPLE == 0 ? hook.forCall(options) : options;
   }
 }
