@@ -17,6 +17,7 @@
     <module>interceptors/jdbc</module>
     <module>interceptors/testing</module>
     <module>interceptors/micrometer</module>
+    <module>interceptors/check</module>
   </modules>
 
   <properties>
@@ -164,7 +165,6 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>
-        <module>interceptors/check</module>
         <module>interceptors/bom</module>
         <module>proto</module>
         <module>demo-services</module>
@@ -264,7 +264,6 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/spring-boot</module>
-        <module>interceptors/check</module>
         <module>interceptors/bom</module>
       </modules>
       <build>

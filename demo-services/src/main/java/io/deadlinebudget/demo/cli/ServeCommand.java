@@ -16,6 +16,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -51,6 +52,12 @@ abstract class ServeCommand implements Callable<Integer> {
       description = "The port of Prometheus' /metrics. Default: a free one.")
   int metricsPort;
 
+  @Option(
+      names = "--policy",
+      paramLabel = "FILE",
+      description = "A policy file to follow while running. Default: the demo's own.")
+  @Nullable Path policy;
+
   @ArgGroup StackFlags flags = new StackFlags();
 
   ServeCommand(int defaultPort) {
@@ -62,6 +69,9 @@ abstract class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, SQLException {
+    if (flags.stock && policy != null) {
+      throw new IllegalArgumentException("--policy needs the library, so leave out --stock");
+    }
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     try (Host service =
         new Host(
@@ -73,6 +83,9 @@ abstract class ServeCommand implements Callable<Integer> {
       WarmUp.run(flags.stack(), MicrometerListener.create(unread));
       InetSocketAddress metrics =
           service.metrics(metricsPort, exchange -> scrape(registry, exchange));
+      if (policy != null) {
+        service.followPolicy(policy);
+      }
       String addresses = start(service);
       Runtime.getRuntime().addShutdownHook(new Thread(service::close));
       spec.commandLine()

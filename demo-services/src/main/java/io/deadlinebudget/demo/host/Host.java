@@ -16,6 +16,7 @@ import io.deadlinebudget.demo.services.Policies;
 import io.deadlinebudget.demo.services.StoreService;
 import io.deadlinebudget.demo.stock.StockOrdersService;
 import io.deadlinebudget.event.BudgetListener;
+import io.deadlinebudget.jdbc.BudgetDataSource;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
@@ -26,8 +27,11 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -59,6 +63,7 @@ public final class Host implements AutoCloseable {
   private @Nullable DeadlineBudgets budgets;
 
   private @Nullable GatewayService gateway;
+  private @Nullable Path policyFile;
 
   /** Prepares to serve at {@code address}. The interceptors run before the library's. */
   public Host(
@@ -72,10 +77,22 @@ public final class Host implements AutoCloseable {
     this.interceptors = interceptors;
   }
 
+  /**
+   * Makes the service follow this policy file in place of the demo's own. Call it before the start.
+   */
+  public void followPolicy(Path file) {
+    policyFile = file;
+  }
+
+  /** Returns the budgets of a service that has been started with the library. */
+  public DeadlineBudgets budgets() {
+    return requireNonNull(budgets);
+  }
+
   /** Starts the gateway, and returns the address that it is bound to. */
   public InetSocketAddress gateway(List<InetSocketAddress> orders, ConfigFile config, boolean edge)
       throws IOException {
-    adopt(Policies.gateway(DeadlineBudgets.builder("gateway")).edge(edge));
+    adopt("gateway", edge);
     gateway = new GatewayService(channel("orders", orders, config));
     return serve(gateway.bindService());
   }
@@ -83,7 +100,7 @@ public final class Host implements AutoCloseable {
   /** Starts the orders service, and returns the address that it is bound to. */
   public InetSocketAddress orders(List<InetSocketAddress> stores, ConfigFile config)
       throws IOException {
-    adopt(Policies.orders(DeadlineBudgets.builder("orders")));
+    adopt("orders", false);
     ManagedChannel store = channel("store", stores, config);
     return serve(
         stack == Stack.STOCK
@@ -93,18 +110,18 @@ public final class Host implements AutoCloseable {
 
   /** Starts the store, and returns the address that it is bound to. */
   public InetSocketAddress store(String jdbcUrl, Faults faults) throws IOException, SQLException {
-    adopt(Policies.store(DeadlineBudgets.builder("store")));
+    adopt("store", false);
     HikariDataSource pool = Database.open(jdbcUrl);
     toClose.push(pool::close);
     DataSource database = faults.around(pool);
     StoreService store =
-        new StoreService(stack == Stack.STOCK ? database : Policies.database(database));
+        new StoreService(stack == Stack.STOCK ? database : BudgetDataSource.wrap(database));
     return serve(ServerInterceptors.intercept(store, faults));
   }
 
   /** Adds the HTTP route to a gateway that has been started with the library. */
   public InetSocketAddress cardRoute(int port, Duration timeout) throws IOException {
-    CardRoute route = new CardRoute(requireNonNull(budgets), requireNonNull(gateway), timeout);
+    CardRoute route = new CardRoute(budgets(), requireNonNull(gateway), timeout);
     return http(port, "/", route, HTTP_GRACE_SECONDS);
   }
 
@@ -121,10 +138,27 @@ public final class Host implements AutoCloseable {
     }
   }
 
-  private void adopt(DeadlineBudgets.Builder policies) {
-    if (stack != Stack.STOCK) {
-      listeners.forEach(policies::addListener);
-      budgets = policies.mode(stack == Stack.LIBRARY ? Mode.ENFORCE : Mode.OBSERVE).build();
+  private void adopt(String name, boolean edge) throws IOException {
+    if (stack == Stack.STOCK) {
+      return;
+    }
+    DeadlineBudgets.Builder builder =
+        DeadlineBudgets.builder(name)
+            .edge(edge)
+            .mode(stack == Stack.LIBRARY ? Mode.ENFORCE : Mode.OBSERVE);
+    listeners.forEach(builder::addListener);
+    budgets = builder.policy(Policies.of(name)).build();
+    if (policyFile != null) {
+      Closeable following = budgets.follow(policyFile);
+      toClose.push(() -> stopFollowing(following));
+    }
+  }
+
+  private static void stopFollowing(Closeable following) {
+    try {
+      following.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -133,7 +167,7 @@ public final class Host implements AutoCloseable {
     ManagedChannel channel =
         budgets == null
             ? builder.defaultServiceConfig(file.asMap()).build()
-            : budgets.configure(builder, file.config()).build();
+            : budgets.wrap(builder, file.config()).build();
     toClose.push(channel::shutdownNow);
     channel.getState(/* requestConnection= */ true);
     return channel;
@@ -151,6 +185,9 @@ public final class Host implements AutoCloseable {
     }
     interceptors.forEach(builder::intercept);
     Server server = builder.build().start();
+    if (budgets != null) {
+      budgets.checkNames(server);
+    }
     toClose.push(
         () -> {
           health.enterTerminalState();

@@ -1,5 +1,6 @@
 package io.deadlinebudget.demo.host;
 
+import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.demo.faults.Faults;
 import io.deadlinebudget.demo.services.Database;
 import io.deadlinebudget.event.BudgetListener;
@@ -23,6 +24,7 @@ public final class LocalChain implements AutoCloseable {
   private final Deque<Runnable> toClose = new ArrayDeque<>();
   private final Stack stack;
   private final List<BudgetListener> listeners;
+  private final Host ordersHost;
   private final Channel store;
   private final Channel gateway;
   private final Channel retryingGateway;
@@ -35,7 +37,8 @@ public final class LocalChain implements AutoCloseable {
     try {
       ConfigFile config = ConfigFile.bundled();
       List<InetSocketAddress> stores = List.of(host().store(Database.inMemory(), faults));
-      List<InetSocketAddress> orders = List.of(host().orders(stores, config));
+      ordersHost = host();
+      List<InetSocketAddress> orders = List.of(ordersHost.orders(stores, config));
       List<InetSocketAddress> gateways = List.of(host().gateway(orders, config, false));
       store = connect(Replicas.channel("store", stores));
       gateway = connect(Replicas.channel("gateway", gateways));
@@ -55,6 +58,11 @@ public final class LocalChain implements AutoCloseable {
   /** Returns a channel to the gateway with gRPC's own retries. */
   public Channel retryingGateway() {
     return retryingGateway;
+  }
+
+  /** Returns the budgets of the orders service, unless the chain runs on stock gRPC. */
+  public DeadlineBudgets orders() {
+    return ordersHost.budgets();
   }
 
   /** Returns a channel to the store that does not retry. */

@@ -21,7 +21,23 @@ public enum Scene {
       300,
       "Hedge: one payment call hangs, and the hedging delay is 60 ms"),
   OVERLOAD(
-      StoreFault.SLOW_DATABASE, 300, "Overload: 200 queries a second, 40 ms each, 4 connections");
+      StoreFault.SLOW_DATABASE, 300, "Overload: 200 queries a second, 40 ms each, 4 connections"),
+  BATCH_FLOOD(
+      StoreFault.SLOW_DATABASE,
+      300,
+      "Batch flood: 300 background queries a second beside 30 for checkout, room for 100"),
+  LIVE_CAP(
+      StoreFault.SLOW_CACHE,
+      500,
+      "Live policy: the cache takes 150 ms, and its cap goes from 50 to 250 ms under load"),
+  LOST_CONNECTION(
+      StoreFault.LATE_PAYMENT,
+      5000,
+      "Lost connection: it drops under 100 calls to a healthy store"),
+  SICK_REPLICA(
+      StoreFault.LATE_PAYMENT,
+      300,
+      "Sick replica: one store of three never answers, and nothing is retried");
 
   private final StoreFault fault;
   private final Duration deadline;

@@ -6,9 +6,7 @@ import io.deadlinebudget.demo.host.Stack;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
-import java.util.function.Function;
 
 /** Plays scenes and prints what they measured. */
 public final class Show {
@@ -32,11 +30,27 @@ public final class Show {
     for (Scene scene : scenes) {
       out.printf(
           "%n== %s. %s (deadline %s ms)%n%n", ++number, scene.title(), scene.deadline().toMillis());
-      try (Stage stage = new Stage(scene, Stack.LIBRARY)) {
-        switch (scene) {
-          case DEAD_STORE, HUNG_DATABASE, RETRY_STORM, OVERLOAD -> besideStock(scene, stage);
-          default -> draw(stage, stage.request());
+      play(scene);
+    }
+  }
+
+  private void play(Scene scene) throws IOException, SQLException {
+    if (scene == Scene.LOST_CONNECTION || scene == Scene.SICK_REPLICA) {
+      try (ReplicaScenes replicas = new ReplicaScenes(out, scene)) {
+        if (scene == Scene.LOST_CONNECTION) {
+          replicas.lostConnection();
+        } else {
+          replicas.sickReplica();
         }
+      }
+      return;
+    }
+    try (Stage stage = new Stage(scene, Stack.LIBRARY)) {
+      switch (scene) {
+        case DEAD_STORE, HUNG_DATABASE, RETRY_STORM, OVERLOAD, BATCH_FLOOD ->
+            besideStock(scene, stage);
+        case LIVE_CAP -> new LoadScenes(out, scene.deadline()).liveCap(stage);
+        default -> draw(stage, stage.request());
       }
     }
   }
@@ -61,7 +75,8 @@ public final class Show {
         case DEAD_STORE -> deadStore(library, stock);
         case HUNG_DATABASE -> hungDatabase(library, stock);
         case RETRY_STORM -> retryStorm(library, stock);
-        default -> overload(library, stock, scene.deadline());
+        case OVERLOAD -> new LoadScenes(out, scene.deadline()).overload(library, stock);
+        default -> new LoadScenes(out, scene.deadline()).batchFlood(library, stock);
       }
     }
   }
@@ -71,39 +86,28 @@ public final class Show {
     Reply theirs = lastOfMany(stock);
     out.println("The last of " + DEAD_STORE_REQUESTS + " requests:");
     draw(library, ours);
-    heading();
-    compare("the last caller got", ours, theirs, Reply::headline);
-    compare("Query calls, all requests", library, stock, Stage::queries);
+    Comparison<Reply> replies = Comparison.withStock(out, ours, theirs);
+    replies.row("the last caller got", Reply::headline);
+    new Comparison<>(out, library, stock).row("Query calls, all requests", Stage::queries);
   }
 
   private void hungDatabase(Stage library, Stage stock) {
     Reply ours = library.request();
     Reply theirs = stock.request();
     draw(library, ours);
-    heading();
-    compare("the caller got", ours, theirs, Reply::headline);
-    compare("hop and limit named", ours, theirs, Show::blame);
-    compare("the query ran for", library, stock, Show::queryTime);
+    Comparison<Reply> replies = Comparison.withStock(out, ours, theirs);
+    replies.row("the caller got", Reply::headline);
+    replies.row("hop and limit named", Show::blame);
+    new Comparison<>(out, library, stock).row("the query ran for", Show::queryTime);
   }
 
   private void retryStorm(Stage library, Stage stock) {
     Reply ours = library.request();
     Reply theirs = stock.request();
     draw(library, ours);
-    heading();
-    compare("the caller got", ours, theirs, Reply::headline);
-    compare("Query calls at the store", library, stock, Stage::queries);
-  }
-
-  private void overload(Stage library, Stage stock, Duration deadline) {
-    Flood ours = Flood.send(library.chain().store(), deadline);
-    Flood theirs = Flood.send(stock.chain().store(), deadline);
-    out.println("The calls go straight to the store.");
-    heading();
-    compare("answered in time", ours, theirs, Flood::answered);
-    compare("of the second half", ours, theirs, flood -> flood.secondHalf().answered());
-    compare("  median time to succeed", ours, theirs, flood -> flood.secondHalf().median(true));
-    compare("  median time to fail", ours, theirs, flood -> flood.secondHalf().median(false));
+    Comparison<Reply> replies = Comparison.withStock(out, ours, theirs);
+    replies.row("the caller got", Reply::headline);
+    new Comparison<>(out, library, stock).row("Query calls at the store", Stage::queries);
   }
 
   private static Reply lastOfMany(Stage stage) {
@@ -127,14 +131,5 @@ public final class Show {
   private void draw(Stage stage, Reply reply) {
     stage.waterfall().render().lines().forEach(out::println);
     out.printf("%ncaller: %s%n        %s%n", reply.headline(), reply.detail());
-  }
-
-  private void heading() {
-    out.println();
-    compare("", "with the library", "stock gRPC", title -> title);
-  }
-
-  private <T> void compare(String what, T library, T stock, Function<T, Object> figure) {
-    out.printf("%-28s %-34s %s%n", what, figure.apply(library), figure.apply(stock));
   }
 }

@@ -78,6 +78,18 @@ class CommandLineTest {
     assertThat(result.out()).startsWith("Usage: demo " + command);
   }
 
+  @Test
+  void aServiceRunsUnderThePolicyFileThatItIsGiven() throws Exception {
+    String file = write("{'inbound': {'*': {'minimum': '1h'}}}");
+    try (Demo demo = new Demo()) {
+      String gateway = demo.start("gateway", "--policy", file).grpc();
+
+      Result call = Demo.run("call", "--gateway", gateway, "--deadline", "20s");
+
+      assertThat(call.out() + call.err()).contains("service=gateway", "limit=minimum");
+    }
+  }
+
   private static Result run(String words, String last) {
     return Demo.run((words.replace(' ', '\n') + "\n" + last).lines().toArray(String[]::new));
   }

@@ -6,18 +6,29 @@ import static io.deadlinebudget.demo.scenes.VirtualShop.QUERY;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.demo.host.Reply;
 import io.deadlinebudget.demo.host.Stack;
+import io.deadlinebudget.demo.shop.Order;
+import io.deadlinebudget.demo.shop.StoreGrpc;
 import io.deadlinebudget.event.Attempt;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
+import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.Priority;
 import io.deadlinebudget.testing.Chain;
 import io.deadlinebudget.testing.Fault;
 import io.deadlinebudget.testing.waterfall.Row;
 import io.grpc.Status.Code;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -130,6 +141,66 @@ class ScenesTest {
     assertThat(call(PAYMENT).attempts())
         .extracting(Attempt::code)
         .containsExactlyInAnyOrder(Code.CANCELLED, Code.OK);
+  }
+
+  @Test
+  void aCapThatChangesUnderLoadFailsNoCall() {
+    shop.play(Scene.SLOW_CACHE);
+    DeadlineBudgets orders = shop.orders.budgets();
+    List<CompletableFuture<Reply>> replies = new ArrayList<>();
+
+    for (int request = 0; request < 10; request++) {
+      if (request == 5) {
+        orders.update(
+            orders
+                .policy()
+                .withHop(Section.OUTBOUND, CACHE, HopPolicy.defaults().withCap(ofMillis(250))));
+      }
+      replies.add(
+          CompletableFuture.supplyAsync(() -> shop.call("1", ofMillis(500)), chain.executor()));
+      chain.sleep(ofMillis(10));
+    }
+
+    List<String> answers = replies.stream().map(reply -> reply.join().toString()).toList();
+    assertThat(answers.subList(0, 5))
+        .containsOnly("OK after 50 ms: 2 x teapot from the database, paid");
+    assertThat(answers.subList(5, 10))
+        .containsOnly("OK after 150 ms: 2 x teapot from the cache, paid");
+  }
+
+  @Test
+  void checkoutSurvivesABatchFlood() throws Exception {
+    shop.play(Scene.BATCH_FLOOD);
+    StoreGrpc.StoreFutureStub checkout = caller("checkout", Priority.CRITICAL);
+    StoreGrpc.StoreFutureStub batch = caller("batch", Priority.BACKGROUND);
+    List<Future<Order>> checkouts = new ArrayList<>();
+
+    for (int tick = 0; tick < 20; tick++) {
+      for (int query = 0; query < 10; query++) {
+        var unused =
+            batch.withDeadline(chain.deadlineAfter(ofMillis(300))).query(Flood.request(query));
+      }
+      checkouts.add(
+          checkout.withDeadline(chain.deadlineAfter(ofMillis(300))).query(Flood.request(tick)));
+      chain.sleep(ofMillis(33));
+    }
+    chain.sleep(ofMillis(300));
+
+    for (Future<Order> answer : checkouts) {
+      assertThat(answer.get().getItem()).isNotEmpty();
+    }
+    assertThat(
+            chain.waterfall().rows("store", Hop.Kind.INBOUND).stream()
+                .flatMap(row -> row.verdict().stream()))
+        .isNotEmpty()
+        .noneMatch(verdict -> verdict.priority().equals(Optional.of(Priority.CRITICAL)));
+  }
+
+  private StoreGrpc.StoreFutureStub caller(String name, Priority priority) {
+    return StoreGrpc.newFutureStub(
+        chain
+            .service(name, b -> b.outbound(HopPolicy.defaults().withPriority(priority)))
+            .channelTo(shop.store));
   }
 
   @Test

@@ -19,6 +19,8 @@ class ShowTest {
         .containsSubsequence(List.of(Scene.values()).stream().map(Scene::title).toList())
         .containsPattern("hop +received +reserve +granted +spent")
         .containsPattern("Query calls at the store +3 +27\\R")
+        .containsPattern("calls that survived +100 of 100 +100 of 100")
+        .containsPattern("cap: 250ms")
         .containsPattern("answered in time +\\d+ of 300 +\\d+ of 300");
   }
 }

@@ -3,7 +3,6 @@ package io.deadlinebudget.demo.scenes;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
-import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.demo.faults.Faults;
 import io.deadlinebudget.demo.faults.StoreFault;
 import io.deadlinebudget.demo.host.ConfigFile;
@@ -19,7 +18,10 @@ import io.deadlinebudget.demo.shop.GatewayGrpc;
 import io.deadlinebudget.demo.shop.OrderRequest;
 import io.deadlinebudget.demo.shop.StoreGrpc;
 import io.deadlinebudget.demo.stock.StockOrdersService;
+import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.jdbc.BudgetDataSource;
+import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.testing.Chain;
 import io.deadlinebudget.testing.Fault;
@@ -32,8 +34,8 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import org.h2.jdbcx.JdbcDataSource;
 
 /** The demo's services, policies and service config on a chain in virtual time. */
@@ -43,14 +45,16 @@ final class VirtualShop implements AutoCloseable {
   static final String PAYMENT = "shop.Store/GetPayment";
 
   final Node store;
+  final Node orders;
+  final Node gateway;
   private final Chain chain;
   private final Stack stack;
   private final ConfigFile config = ConfigFile.bundled();
   private final Connection keepAlive;
   private final Faults failures = new Faults(Duration.ZERO);
-  private final Node gateway;
 
-  VirtualShop(Chain chain, Stack stack) throws IOException, SQLException {
+  VirtualShop(Chain chain, Stack stack, BudgetListener... listeners)
+      throws IOException, SQLException {
     this.chain = chain;
     this.stack = stack;
     // No pool: the chain cannot see its threads, and would take a wait for them as idleness.
@@ -59,15 +63,14 @@ final class VirtualShop implements AutoCloseable {
     keepAlive = database.getConnection();
     Database.prepare(database);
     StoreService service =
-        new StoreService(stack == Stack.STOCK ? database : Policies.database(database));
-    store =
-        node("store", Policies::store).serve(() -> ServerInterceptors.intercept(service, failures));
-    Node orders = node("orders", Policies::orders);
+        new StoreService(stack == Stack.STOCK ? database : BudgetDataSource.wrap(database));
+    store = node("store", listeners).serve(() -> ServerInterceptors.intercept(service, failures));
+    orders = node("orders", listeners);
     orders.serve(
         stack == Stack.STOCK
             ? new StockOrdersService(channel(orders, store))
             : new OrdersService(channel(orders, store), chain.executor()));
-    gateway = node("gateway", Policies::gateway);
+    gateway = node("gateway", listeners);
     gateway.serve(new GatewayService(channel(gateway, orders)));
   }
 
@@ -119,11 +122,17 @@ final class VirtualShop implements AutoCloseable {
     keepAlive.close();
   }
 
-  private Node node(String name, UnaryOperator<DeadlineBudgets.Builder> policies) {
-    Mode mode = stack == Stack.LIBRARY ? Mode.ENFORCE : Mode.OBSERVE;
-    return stack == Stack.STOCK
-        ? chain.stockService("stock-" + name)
-        : chain.service(name, builder -> policies.apply(builder).mode(mode));
+  private Node node(String name, BudgetListener... listeners) throws IOException {
+    if (stack == Stack.STOCK) {
+      return chain.stockService("stock-" + name);
+    }
+    BudgetPolicy policy = Policies.of(name);
+    return chain.service(
+        name,
+        builder -> {
+          builder.policy(policy).mode(stack == Stack.LIBRARY ? Mode.ENFORCE : Mode.OBSERVE);
+          List.of(listeners).forEach(builder::addListener);
+        });
   }
 
   private Channel channel(Node from, Node to) {
