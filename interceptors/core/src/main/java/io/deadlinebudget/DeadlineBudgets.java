@@ -163,7 +163,8 @@ public final class DeadlineBudgets {
    *
    * <p>Interceptors that are added to the result run once for each call; those already on {@code
    * channel} run for each attempt. A policy that the name resolver or xDS delivers is carried out
-   * by gRPC, within the retry budget.
+   * by gRPC, within the retry budget. Its {@code timeout} is hidden from interceptors, so set the
+   * default timeout above it.
    */
   public ManagedChannelBuilder<?> wrap(ManagedChannelBuilder<?> channel) {
     return wrap(channel, ServiceConfig.empty());

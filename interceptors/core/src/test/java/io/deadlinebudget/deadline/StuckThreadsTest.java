@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
@@ -11,12 +12,15 @@ import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Handlers;
+import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
 import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
@@ -25,6 +29,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -161,6 +166,46 @@ class StuckThreadsTest {
     for (int call = 0; call < 4; call++) {
       assertThat(Reply.get(channel, CallOptions.DEFAULT).verdict().limit()).isEqualTo(Limit.CAP);
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aRetryGoesOutThoughAContainersSchedulerThrowsFromEveryMethod(Transport transport) {
+    ScheduledExecutorService stopped =
+        (ScheduledExecutorService)
+            java.lang.reflect.Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ScheduledExecutorService.class},
+                (proxy, method, arguments) -> {
+                  throw new IllegalStateException("managed by the container");
+                });
+
+    assertThat(retriedCall(transport, rig.budgets("orders").scheduler(stopped), 20_000).code())
+        .isEqualTo(Status.Code.OK);
+  }
+
+  @Test
+  void aRefusalThatTheListenerThrowsIsNotTakenForTheExecutors() {
+    DeadlineBudgets budgets = rig.virtualBudgets("orders").build();
+    Channel channel = rig.virtualChannel(rig.virtualServer(store.service()), budgets::configure);
+    AtomicInteger closes = new AtomicInteger();
+    ClientCall.Listener<String> listener =
+        new ClientCall.Listener<>() {
+          @Override
+          public void onClose(Status status, Metadata trailers) {
+            closes.incrementAndGet();
+            throw new RejectedExecutionException("the application's own pool is full");
+          }
+        };
+
+    assertThatThrownBy(
+            () ->
+                channel
+                    .newCall(Methods.GET, rig.within(-1).withExecutor(Runnable::run))
+                    .start(listener, new Metadata()))
+        .hasMessageContaining("own pool");
+
+    assertThat(closes).hasValue(1);
   }
 
   @Test

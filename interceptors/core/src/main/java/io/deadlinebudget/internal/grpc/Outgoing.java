@@ -4,11 +4,11 @@ import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.grpc.CallOptions;
 import io.grpc.Context;
 import io.grpc.MethodDescriptor;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 
 /**
  * An outbound call whose budget has been carved. Immutable.
@@ -42,13 +42,7 @@ public record Outgoing<Q, A>(
   public void post(Runnable task) {
     Runnable inContext = context.wrap(task);
     Executor own = options.getExecutor();
-    if (own == null) {
-      service().threads().executeWithin(untilDeadline(), inContext);
-      return;
-    }
-    try {
-      own.execute(inContext);
-    } catch (RejectedExecutionException refused) {
+    if (own == null || !Threads.accepts(own, inContext)) {
       service().threads().executeWithin(untilDeadline(), inContext);
     }
   }

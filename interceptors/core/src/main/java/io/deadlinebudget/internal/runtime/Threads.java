@@ -3,8 +3,8 @@ package io.deadlinebudget.internal.runtime;
 import io.grpc.Deadline;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,10 +38,28 @@ public final class Threads {
 
   /** Runs user code for which gRPC offers no thread. The task is never refused. */
   public void execute(Runnable task) {
-    try {
-      (executor == null ? workers : executor).execute(task);
-    } catch (RejectedExecutionException refused) {
+    if (executor == null || !accepts(executor, task)) {
       workers.execute(task);
+    }
+  }
+
+  /**
+   * Offers a task, and returns false if it is refused. What the task itself throws is no refusal.
+   */
+  public static boolean accepts(Executor executor, Runnable task) {
+    AtomicBoolean begun = new AtomicBoolean();
+    try {
+      executor.execute(
+          () -> {
+            begun.set(true);
+            task.run();
+          });
+      return true;
+    } catch (RuntimeException thrown) {
+      if (begun.get()) {
+        throw thrown;
+      }
+      return false;
     }
   }
 

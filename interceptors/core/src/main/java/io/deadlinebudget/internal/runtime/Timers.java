@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -41,7 +40,7 @@ final class Timers extends ScheduledThreadPoolExecutor {
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    if (given == null || given.isShutdown()) {
+    if (given == null) {
       return onOwnThread(task, unit.toNanos(delay));
     }
     try {
@@ -49,7 +48,8 @@ final class Timers extends ScheduledThreadPoolExecutor {
       return realTime
           ? onBoth(given, task, unit.toNanos(delay))
           : given.schedule(task, delay, unit);
-    } catch (RejectedExecutionException refused) {
+    } catch (RuntimeException refused) {
+      // A container's scheduler that has stopped throws IllegalStateException.
       return onOwnThread(task, unit.toNanos(delay));
     }
   }
@@ -69,7 +69,7 @@ final class Timers extends ScheduledThreadPoolExecutor {
     Once once = withBackup(task, delay);
     try {
       once.timers.add(scheduler.schedule(() -> workers.execute(once), delay, TimeUnit.NANOSECONDS));
-    } catch (RejectedExecutionException refused) {
+    } catch (RuntimeException refused) {
       once.cancel(false);
       throw refused;
     }
