@@ -119,7 +119,7 @@ public final class SettingsAudit {
         logger.warning(
             "A setting of "
                 + settings.get().policy().service().orElse("this service")
-                + " does nothing, at "
+                + " seems to do nothing, at "
                 + warning);
       }
     }
