@@ -2,6 +2,7 @@ package io.deadlinebudget.retry;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.RetryDecision.Reason;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
@@ -141,6 +142,21 @@ class DifferentialChannelTest extends NettyRetries {
 
     assertThat(reply.status().getDescription()).isEqualTo("Channel shutdownNow invoked");
     assertThat(rig.heard.reasons()).doesNotContain(Reason.ALLOWED);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"STOCK", "WRAPPED"})
+  void aCancelledCallWhoseCallbacksNeverRunDoesNotKeepTheChannelOpen(Client client)
+      throws Exception {
+    ManagedChannel channel = open(client, toServer(), retrying(3, 1));
+    warmUp(channel);
+    store.script = call -> {};
+    Reply reply = Reply.get(channel, CallOptions.DEFAULT.withExecutor(dropped -> {}));
+    store.call(1);
+    reply.call.cancel("left", null);
+
+    assertThat(channel.shutdown().awaitTermination(20, TimeUnit.SECONDS)).isTrue();
+    assertThat(rig.heard.level(Gauge.Kind.BUFFERED_BYTES)).isZero();
   }
 
   @Test

@@ -9,6 +9,7 @@ import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.Status.Code;
@@ -50,7 +51,10 @@ class DifferentialConnectionsTest extends NettyRetries {
     Relay relay = relay();
     ManagedChannel channel = open(client, to(relay.address()), retrying(5, 200));
     warmUp(channel);
+    CountDownLatch noticed = new CountDownLatch(1);
+    channel.notifyWhenStateChanged(ConnectivityState.READY, noticed::countDown);
     relay.down();
+    Handlers.await(noticed);
     CountDownLatch failed = new CountDownLatch(100);
     List<Reply> replies = getMany(channel, countingCloses(failed), 100);
     Handlers.await(failed);

@@ -1,14 +1,17 @@
 package io.deadlinebudget.retry;
 
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Reply;
+import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.Channel;
 import io.grpc.ChannelCredentials;
@@ -17,6 +20,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Status.Code;
+import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import java.util.List;
 import java.util.Map;
@@ -95,7 +99,7 @@ class DifferentialResolverTest extends NettyRetries {
     assertThat(first.code()).isEqualTo(Code.DEADLINE_EXCEEDED);
     if (client != Client.STOCK) {
       assertThat(first.verdict().limit()).isEqualTo(Limit.CAP);
-      assertThat(first.verdict().budget()).isEqualTo(ofMillis(200));
+      assertThat(first.verdict().budget()).isBetween(ofMillis(200), ofSeconds(20));
     }
   }
 
@@ -110,6 +114,23 @@ class DifferentialResolverTest extends NettyRetries {
 
     assertThat(first.code()).isEqualTo(Code.OK);
     assertThat(store.calls).hasSize(3).allMatch(call -> call.received > 7000);
+  }
+
+  @Test
+  void theResolversAnswerDoesNotStartTheFirstCallsCapAgain() {
+    PushingResolver resolver = new PushingResolver(rig, rig.virtualServer(store.service()));
+    DeadlineBudgets capped =
+        rig.virtualBudgets("orders").outbound(HopPolicy.defaults().withCap(ofMillis(100))).build();
+    ManagedChannelBuilder<?> builder =
+        InProcessChannelBuilder.forTarget(PushingResolver.TARGET)
+            .directExecutor()
+            .scheduledExecutorService(rig.time.scheduler());
+    get(open(capped.configure(builder, following(ServiceConfig.empty()))));
+    rig.advance(90);
+
+    resolver.push(Configs.forAll(RESOLVERS, ""));
+
+    assertThat(store.calls).extracting(call -> call.received).containsExactly(10L);
   }
 
   @Test

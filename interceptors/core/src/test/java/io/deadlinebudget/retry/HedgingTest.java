@@ -14,10 +14,19 @@ import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.RetryBudget;
+import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
+import io.grpc.stub.MetadataUtils;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
 import org.junit.jupiter.api.Test;
 
 class HedgingTest extends VirtualRetries {
@@ -183,6 +192,38 @@ class HedgingTest extends VirtualRetries {
     store.call(3).succeed();
 
     assertThat(reply.messages).containsExactly("answer 3");
+  }
+
+  @Test
+  void aHedgeDoesNotOvertakeAFirstAttemptThatIsSlowToStart() {
+    Metadata.Key<String> token = Backend.key("token");
+    Queue<Metadata> onlyOnce = new ArrayDeque<>(List.of(Backend.metadata(token, "a")));
+    ClientInterceptor slowFetch =
+        new ClientInterceptor() {
+          @Override
+          public <Q, A> ClientCall<Q, A> interceptCall(
+              MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
+            Metadata fetched = Objects.requireNonNullElse(onlyOnce.poll(), new Metadata());
+            if (fetched.containsKey(token)) {
+              rig.advance(100);
+            }
+            return MetadataUtils.newAttachHeadersInterceptor(fetched)
+                .interceptCall(method, options, next);
+          }
+        };
+    DeadlineBudgets budgets = settings.build();
+    Channel channel =
+        rig.virtualChannel(
+            rig.virtualServer(store.service()),
+            b -> budgets.configure(b.intercept(slowFetch), Configs.hedging(2, 50)));
+    Reply.get(channel, rig.within(10)).call.cancel("only to resolve the name", null);
+    onlyOnce.add(Backend.metadata(token, "a"));
+    store.calls.clear();
+
+    Reply.get(channel, rig.within(1000));
+    rig.advance(50);
+
+    assertThat(store.calls).extracting(call -> call.headers.get(token)).containsExactly("a", "a");
   }
 
   @Test

@@ -110,6 +110,21 @@ class RetryBudgetTest extends VirtualRetries {
   }
 
   @Test
+  void aSharedBudgetThatAnUpdateHasChangedTakesMoreChannels() {
+    DeadlineBudgets budgets = settings.retryBudget(TIMELESS.sharedAs("all")).build();
+    Server server = rig.virtualServer(store.service());
+    rig.virtualChannel(server, b -> budgets.configure(b, Configs.retrying(2, 1)));
+    budgets.update(
+        BudgetPolicy.parse("{\"retryBudget\": {\"sharedAs\": \"all\", \"capacity\": 5}}"));
+
+    Reply.get(
+        rig.virtualChannel(server, b -> budgets.configure(b, Configs.retrying(2, 1))),
+        rig.within(10));
+
+    assertThat(tokens()).isEqualTo(5);
+  }
+
+  @Test
   void aCapacityThatIsSetDoesNotGrow() {
     settings.retryBudget(TIMELESS.withCapacity(20));
     store.script = Backend.Served::succeed;

@@ -13,6 +13,7 @@ import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.HopPolicy;
+import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RetryTest extends VirtualRetries {
+  private static final RetryBudget LOW = RetryBudget.defaults().withInitialTokens(3);
   private static final Metadata.Key<String> AUTHORIZATION = Backend.key("authorization");
 
   @Test
@@ -90,7 +92,8 @@ class RetryTest extends VirtualRetries {
   }
 
   @Test
-  void aRetryMustLeaveTheQuickestRecentLatencyUntilThatEstimateExpires() {
+  void onALowBudgetARetryMustLeaveTheQuickestRecentLatencyUntilThatExpires() {
+    settings.retryBudget(LOW);
     Channel channel = afterSuccessesOf(200, 200, 200);
 
     Reply.get(channel, rig.within(250));
@@ -102,6 +105,7 @@ class RetryTest extends VirtualRetries {
 
   @Test
   void slowSuccessesRefuseNoRetryIfOneWasQuick() {
+    settings.retryBudget(LOW);
     Reply.get(afterSuccessesOf(5, 200, 200, 200, 200), rig.within(250));
 
     assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
@@ -109,9 +113,32 @@ class RetryTest extends VirtualRetries {
 
   @Test
   void aCallThatNeverHadTheTimeThatOthersTookIsNotHeldToIt() {
+    settings.retryBudget(LOW);
     Reply.get(afterSuccessesOf(200, 200, 200), rig.within(150));
 
     assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+  }
+
+  @Test
+  void whileTheBudgetIsAmpleSlowSuccessesRefuseNoRetry() {
+    Reply.get(afterSuccessesOf(200, 200, 200), rig.within(250));
+
+    assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+  }
+
+  @Test
+  void aFaultWhileDecidingEndsTheCall() {
+    settings.random(
+        () -> {
+          throw new IllegalStateException("no entropy");
+        });
+    store.script = call -> call.fail(DB_DOWN);
+
+    Reply reply = Reply.get(channel(Configs.retrying(2, 10)), rig.within(1000));
+
+    assertThat(reply.code()).isEqualTo(Code.INTERNAL);
+    assertThat(reply.status().getCause()).hasMessage("no entropy");
+    assertNothingIsLeft();
   }
 
   /** Returns a channel with a backoff of 100 ms, whose store fails from now on. */

@@ -191,7 +191,9 @@ public final class Decider {
 
   private boolean fits(Situation call, long delay) {
     // A call that never had the time that others took is a quicker kind of call than they are.
-    long needed = Math.max(minimum, call.quickest <= granted ? call.quickest : 0);
+    // Any other may be too, so it is held to their latency only if a vain attempt would matter.
+    boolean likeOthers = call.quickest <= granted && (call.othersOut || tokens.isLow(call.now));
+    long needed = Math.max(minimum, likeOthers ? call.quickest : 0);
     long left = call.remaining - delay;
     return left > 0 && left >= needed;
   }

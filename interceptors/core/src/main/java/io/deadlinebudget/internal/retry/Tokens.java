@@ -121,6 +121,11 @@ public final class Tokens {
     balance = Math.max(floor, balance - units(charge.cost(settings)));
   }
 
+  /** Returns whether less than half of the resting capacity is left. */
+  boolean isLow(long now) {
+    return level(now) < settings.capacity() / 2;
+  }
+
   /** Returns the tokens held. */
   public synchronized double level(long now) {
     advance(now);

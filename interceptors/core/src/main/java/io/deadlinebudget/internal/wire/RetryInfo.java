@@ -15,8 +15,6 @@ import java.util.Optional;
  * so this walks the wire format for the few fields that it needs. Peers may send anything.
  */
 public final class RetryInfo {
-  private static final Metadata.Key<byte[]> DETAILS =
-      Metadata.Key.of("grpc-status-details-bin", Metadata.BINARY_BYTE_MARSHALLER);
   private static final String TYPE_URL_ENDING = "/google.rpc.RetryInfo";
 
   // Field numbers, each named after its message and field.
@@ -38,7 +36,7 @@ public final class RetryInfo {
 
   /** Returns the delay, unless there is none, it is not positive, or the details are malformed. */
   public static Optional<Duration> delay(Metadata trailers) {
-    byte[] status = trailers.get(DETAILS);
+    byte[] status = trailers.get(Descriptions.DETAILS);
     if (status == null) {
       return Optional.empty();
     }

@@ -2,6 +2,7 @@ package io.deadlinebudget.internal.grpc.attempts;
 
 import io.deadlinebudget.internal.grpc.Outgoing;
 import io.deadlinebudget.internal.retry.Charge;
+import io.deadlinebudget.internal.retry.Rules;
 import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.CallCredentials;
@@ -112,6 +113,33 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
     }
   }
 
+  /**
+   * This and {@link #onStreamClosed} do not wait for the listener's callbacks, which never run if a
+   * blocking caller has walked away. The channel must still be able to terminate.
+   */
+  @Override
+  public void onHeadersArrived() {
+    if (owner.live().contains(this)) {
+      caller.letGoOfChannel();
+    }
+  }
+
+  @Override
+  public void onStreamClosed(Status.Code code) {
+    Rules rules = caller.plan().rules();
+    // A verdict or a pushback in the trailers can call for another attempt whatever the code.
+    boolean trailersMatter = rules.hedges() || !caller.hop.enforced();
+    boolean mayBeFollowed =
+        owner.chosen() == null
+            && !watch.hasHeaders()
+            && (rules.codes().contains(code)
+                || (trailersMatter && watch.heardBack())
+                || (detour != null && detour.refusedThePick()));
+    if (!mayBeFollowed && owner.live().contains(this)) {
+      caller.letGoOfChannel();
+    }
+  }
+
   @Override
   public void onHeaders(Metadata received) {
     caller.lifecycle().markResolved();
@@ -143,6 +171,8 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
   public void onClose(Status status, Metadata trailers) {
     sender.onClose();
     watch.onClose(status, trailers);
-    owner.change(() -> owner.onClose(this, status, trailers));
+    // Asking may run the Context's listeners, so it must not happen under the monitor.
+    boolean contextCancelled = !status.isOk() && caller.outgoing().context().isCancelled();
+    owner.change(() -> owner.onClose(this, status, trailers, contextCancelled));
   }
 }

@@ -88,6 +88,9 @@ record AttemptResult(
 
   /** Returns this ending with a word on why it was not retried. */
   AttemptResult withFullBuffer() {
+    if (repeatsItsDescription()) {
+      return this;
+    }
     String own = status.getDescription() == null ? "" : status.getDescription() + "; ";
     Status told =
         status.withDescription(own + "not retried: the request did not fit the retry buffer");
@@ -99,7 +102,7 @@ record AttemptResult(
     boolean saysNothing =
         status.getCode() == Status.Code.DEADLINE_EXCEEDED
             || (kind == Failure.Kind.SHUTDOWN && isShutdown(status));
-    if (earlier == null || !saysNothing) {
+    if (earlier == null || !saysNothing || repeatsItsDescription()) {
       return status;
     }
     StringBuilder text = new StringBuilder();
@@ -109,6 +112,11 @@ record AttemptResult(
     }
     String own = status.getDescription();
     return status.withDescription(own == null ? text.substring(2) : own + text);
+  }
+
+  /** Some clients refuse a failure whose description differs from the message in its details. */
+  private boolean repeatsItsDescription() {
+    return trailers.containsKey(Descriptions.DETAILS);
   }
 
   private String brief() {

@@ -44,9 +44,6 @@ final class Attempts<Q, A> extends StateMachine {
   private @Nullable Schedule<Q, A> schedule;
 
   @GuardedBy("this")
-  private boolean holdsChannel;
-
-  @GuardedBy("this")
   private @Nullable Watcher<Q, A> watcher;
 
   @GuardedBy("this")
@@ -97,6 +94,14 @@ final class Attempts<Q, A> extends StateMachine {
     }
   }
 
+  @Override
+  synchronized void onFault(Throwable thrown) {
+    if (!over) {
+      Status status = Status.INTERNAL.withDescription("could not go on retrying").withCause(thrown);
+      end(AttemptResult.local(status, null));
+    }
+  }
+
   /** Returns whether the call goes on with this attempt, which the server has begun to answer. */
   boolean answeredBy(AttemptCall<Q, A> attempt) {
     if (!answered) {
@@ -108,12 +113,15 @@ final class Attempts<Q, A> extends StateMachine {
   // The events. Each is run by change().
 
   synchronized void start() {
-    holdsChannel = call.lifecycle().hold();
-    if (!holdsChannel) {
+    if (!call.holdChannel()) {
       endIfWaiting(AttemptResult.SHUT_DOWN);
       return;
     }
     launch(1, Charge.FIRST, null);
+    if (call.plan().timesAttempts()) {
+      // A hedge must not overtake the first attempt, from which it inherits headers.
+      afterwards(() -> change(this::startTimers));
+    }
     if (call.awaitsConfig()) {
       watchForEndings();
     }
@@ -150,7 +158,8 @@ final class Attempts<Q, A> extends StateMachine {
     }
   }
 
-  synchronized void onClose(AttemptCall<Q, A> attempt, Status status, Metadata trailers) {
+  synchronized void onClose(
+      AttemptCall<Q, A> attempt, Status status, Metadata trailers, boolean contextCancelled) {
     Detour detour = attempt.detour;
     if (detour != null && detour.refusedThePick() && chosen == null && remove(attempt)) {
       launch(attempt.number, attempt.charge, detour.again());
@@ -163,7 +172,7 @@ final class Attempts<Q, A> extends StateMachine {
     AttemptResult result =
         AttemptResult.closed(
             attempt, status, trailers, call.lifecycle().isAborted(), lastFailure());
-    if (status.isOk() || cancelled || call.outgoing().context().isCancelled()) {
+    if (status.isOk() || cancelled || contextCancelled) {
       end(result);
     } else {
       schedule().failed(attempt, result);
@@ -185,7 +194,6 @@ final class Attempts<Q, A> extends StateMachine {
     if (live.contains(attempt)) {
       answered = true;
       commit(attempt);
-      releaseChannel();
     }
   }
 
@@ -219,6 +227,7 @@ final class Attempts<Q, A> extends StateMachine {
       call.adopt(carved);
       live = live.isEmpty() ? List.of(new AttemptCall<>(this, count, Charge.FIRST, null)) : live;
       follow(live.get(0));
+      startTimers();
     }
     call.stopAwaitingConfig();
     live.forEach(attempt -> afterwards(() -> executor.execute(attempt.sender)));
@@ -251,7 +260,9 @@ final class Attempts<Q, A> extends StateMachine {
     connectedAtEnd = !live.isEmpty() && live.get(0).watch.connected();
     abandonAllBut(null);
     call.replay.release();
-    releaseChannel();
+    if (call.holdsChannel()) {
+      afterwards(call::letGoOfChannel);
+    }
     Watcher<Q, A> watching = watcher;
     if (watching != null) {
       afterwards(watching::stop);
@@ -279,9 +290,15 @@ final class Attempts<Q, A> extends StateMachine {
     }
   }
 
+  private synchronized void startTimers() {
+    if (schedule == null && !live.isEmpty() && call.plan().timesAttempts()) {
+      schedule().follow(live.get(0));
+    }
+  }
+
   private synchronized void follow(AttemptCall<Q, A> attempt) {
-    if (schedule != null || call.plan().timesAttempts()) {
-      schedule().follow(attempt);
+    if (schedule != null) {
+      schedule.follow(attempt);
     }
     if (!call.awaitsConfig() && !(call.plan().rules().repeats() && call.replay.isRepeatable())) {
       commit(attempt);
@@ -312,13 +329,6 @@ final class Attempts<Q, A> extends StateMachine {
     }
     live = live.size() == 1 ? List.of() : live.stream().filter(a -> !a.equals(attempt)).toList();
     return true;
-  }
-
-  private synchronized void releaseChannel() {
-    if (holdsChannel) {
-      holdsChannel = false;
-      afterwards(call.lifecycle()::release);
-    }
   }
 
   private synchronized Schedule<Q, A> schedule() {

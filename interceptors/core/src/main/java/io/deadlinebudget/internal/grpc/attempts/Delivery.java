@@ -39,6 +39,9 @@ final class Delivery<A> {
   void close(Status status, Metadata trailers) {
     queue.execute(
         () -> {
+          if (closed) {
+            return;
+          }
           closed = true;
           listener.onClose(
               fault == null ? status : fault, fault == null ? trailers : new Metadata());

@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.grpc.attempts;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * resolver gives a first answer. Any thread may call it.
  */
 public final class Lifecycle {
+  private final Executor spare;
   private final Set<Watcher<?, ?>> watchers = ConcurrentHashMap.newKeySet();
 
   /** The calls that may yet start an attempt, and one more until the channel is shut down. */
@@ -22,10 +24,15 @@ public final class Lifecycle {
   private volatile boolean awaitsConfig;
   private volatile boolean resolved;
 
+  /** Takes the executor for a shutdown that was put off, which may fall due under gRPC's locks. */
+  public Lifecycle(Executor spare) {
+    this.spare = spare;
+  }
+
   /** Refuses new calls, and runs {@code shutdown} once no call can need another attempt. */
   public void shutDown(Runnable shutdown) {
-    if (realShutdown.compareAndSet(null, shutdown)) {
-      release();
+    if (realShutdown.compareAndSet(null, shutdown) && holds.decrementAndGet() == 0) {
+      shutdown.run();
     }
   }
 
@@ -71,7 +78,7 @@ public final class Lifecycle {
 
   void release() {
     if (holds.decrementAndGet() == 0) {
-      Objects.requireNonNull(realShutdown.get()).run();
+      spare.execute(Objects.requireNonNull(realShutdown.get()));
     }
   }
 

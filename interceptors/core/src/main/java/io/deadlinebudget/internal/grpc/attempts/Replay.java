@@ -102,6 +102,11 @@ final class Replay<Q> {
   /** Gives up the history: no further attempt will start. */
   synchronized void release() {
     first = null;
+    uncount();
+  }
+
+  /** Takes what has been counted so far off the channel's account. */
+  synchronized void uncount() {
     if (held != 0) {
       channel.bufferedBytes().addAndGet(-held);
       held = 0;

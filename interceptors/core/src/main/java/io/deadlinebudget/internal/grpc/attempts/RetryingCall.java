@@ -8,6 +8,7 @@ import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   private volatile @Nullable Supplier<RetryPlan.Carved<Q, A>> carveAgain;
   private volatile @Nullable Attempts<Q, A> attempts;
   private volatile boolean cancelled;
+  private final AtomicBoolean holdsChannel = new AtomicBoolean();
   private boolean halfClosed;
 
   /** Takes {@code carveAgain} only if the channel's config is still to come. */
@@ -78,6 +80,25 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   /** Returns whether listeners hear of its attempts, as they do for a method with a policy. */
   boolean isReported() {
     return plan.rules().repeats() && hop.owner().events().heard();
+  }
+
+  /** Keeps the channel open for further attempts. Returns false if it is already shut down. */
+  boolean holdChannel() {
+    boolean held = lifecycle().hold();
+    holdsChannel.set(held);
+    return held;
+  }
+
+  boolean holdsChannel() {
+    return holdsChannel.get();
+  }
+
+  /** Gives back the call's share of the channel, once no further attempt can follow. */
+  void letGoOfChannel() {
+    replay.uncount();
+    if (holdsChannel.getAndSet(false)) {
+      lifecycle().release();
+    }
   }
 
   boolean awaitsConfig() {

@@ -48,6 +48,7 @@ final class Schedule<Q, A> {
   private boolean timed;
 
   private @Nullable AttemptResult lastFailure;
+  private boolean loadedBackend;
   private boolean retriedByChannel;
   private boolean gaveUp;
 
@@ -105,6 +106,7 @@ final class Schedule<Q, A> {
   /** Decides what follows an attempt that has failed and is no longer live. */
   void failed(AttemptCall<Q, A> attempt, AttemptResult result) {
     lastFailure = result;
+    loadedBackend |= result.kind() != Failure.Kind.NEVER_SENT;
     retriedByChannel |= attempt.watch.retriedByChannel();
     if (call.live().stream().anyMatch(other -> other.watch.hasHeaders())) {
       // That attempt has won, though its callback is still waiting for the executor.
@@ -202,7 +204,7 @@ final class Schedule<Q, A> {
         call.count(),
         call.chosen() != null,
         !call.live().isEmpty(),
-        outgoing.servesRetry()
+        (outgoing.servesRetry() && (loadedBackend || !call.live().isEmpty()))
             || retriedByChannel
             || call.live().stream().anyMatch(attempt -> attempt.watch.retriedByChannel()),
         outgoing.untilDeadline(),

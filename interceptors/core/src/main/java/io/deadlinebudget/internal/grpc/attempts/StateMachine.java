@@ -18,14 +18,21 @@ abstract class StateMachine {
   /** Runs under the monitor after each event but the last. */
   abstract void afterEachEvent();
 
+  /** Runs under the monitor after an event that threw, and so may have left no way forward. */
+  abstract void onFault(Throwable thrown);
+
   final void change(Runnable event) {
     Runnable todo;
     synchronized (this) {
-      if (!isOver()) {
-        event.run();
-      }
-      if (!isOver()) {
-        afterEachEvent();
+      try {
+        if (!isOver()) {
+          event.run();
+        }
+        if (!isOver()) {
+          afterEachEvent();
+        }
+      } catch (RuntimeException | Error thrown) {
+        onFault(thrown);
       }
       todo = effects;
       effects = null;
@@ -42,8 +49,11 @@ abstract class StateMachine {
         before == null
             ? effect
             : () -> {
-              before.run();
-              effect.run();
+              try {
+                before.run();
+              } finally {
+                effect.run();
+              }
             };
   }
 }

@@ -37,6 +37,10 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
      * A message has been written. {@code wireBytes} counts all so far, or is negative if unknown.
      */
     void onMessageSent(long wireBytes);
+
+    void onHeadersArrived();
+
+    void onStreamClosed(Status.Code code);
   }
 
   private final @Nullable Observer observer;
@@ -206,6 +210,9 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     @Override
     public void inboundHeaders() {
       gotHeaders = true;
+      if (observer != null) {
+        observer.onHeadersArrived();
+      }
     }
 
     @Override
@@ -219,6 +226,9 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     @Override
     public void streamClosed(Status status) {
       closedWith = status.getCode();
+      if (observer != null) {
+        observer.onStreamClosed(status.getCode());
+      }
     }
   }
 }

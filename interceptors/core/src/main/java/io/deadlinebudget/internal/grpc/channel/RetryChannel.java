@@ -61,7 +61,7 @@ public final class RetryChannel {
     this.resources =
         new ChannelResources(
             tokens,
-            new Lifecycle(),
+            new Lifecycle(service.threads()::execute),
             new Rotation(),
             new AtomicLong(),
             setup.settings().perCallBuffer(),

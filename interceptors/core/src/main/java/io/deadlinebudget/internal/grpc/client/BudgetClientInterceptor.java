@@ -45,7 +45,8 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
     // Read before the route, which may then be newer than this says, but never older.
     boolean awaitsConfig = retries != null && retries.lifecycle().awaitsConfig();
     RetryRoute route = retries == null ? null : retries.route(method, next);
-    Outgoing<Q, A> outgoing = carve(method, stubs, next, Context.current(), route);
+    Inheritance from = Inheritance.of(Context.current(), service);
+    Outgoing<Q, A> outgoing = carve(method, stubs, next, from, 0, route);
     Verdict refusal = outgoing.hop().refusal();
     if (refusal != null && outgoing.hop().carriesOut(refusal)) {
       return new RefusedCall<>(outgoing, refusal);
@@ -56,7 +57,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
               outgoing,
               route.plan(),
               next,
-              awaitsConfig ? () -> carveAgain(outgoing, stubs, next, route) : null);
+              awaitsConfig ? () -> carveAgain(outgoing, stubs, next, from, route) : null);
       return new OutboundCall<>(call, call, outgoing, route, external);
     }
     StreamWatch watch = new StreamWatch(outgoing, route == null ? null : route.plan().channel());
@@ -66,24 +67,26 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
 
   /** As on a stock channel, the timeout of the resolver's config counts from its answer. */
   private <Q, A> RetryPlan.Carved<Q, A> carveAgain(
-      Outgoing<Q, A> first, CallOptions stubs, Channel next, RetryRoute guessed) {
+      Outgoing<Q, A> first, CallOptions stubs, Channel next, Inheritance from, RetryRoute guessed) {
     RetryRoute route = Objects.requireNonNull(retries).route(first.method(), next);
     boolean same =
         route.timeout() == guessed.timeout() && route.waitsForReady() == guessed.waitsForReady();
     return new RetryPlan.Carved<>(
-        same ? first : carve(first.method(), stubs, next, first.context(), route), route.plan());
+        same ? first : carve(first.method(), stubs, next, from, first.hop().spent(), route),
+        route.plan());
   }
 
+  /** Carves the budget of a call that began at {@code from}, and has {@code waited} since. */
   private <Q, A> Outgoing<Q, A> carve(
       MethodDescriptor<Q, A> method,
       CallOptions stubs,
       Channel next,
-      Context context,
+      Inheritance from,
+      long waited,
       @Nullable RetryRoute route) {
-    Inheritance from = Inheritance.of(context, service);
     Limits limits = from.settings().outbound().limitsOf(method);
-    long explicit = Nanos.until(stubs.getDeadline());
-    long configTimeout = route == null ? Nanos.NONE : route.timeout();
+    long explicit = plus(Nanos.until(stubs.getDeadline()), waited);
+    long configTimeout = route == null ? Nanos.NONE : plus(route.timeout(), waited);
     HopName name = HopNames.of(method, limits, service.events().heard() ? next.authority() : null);
     ActiveHop hop = from.outbound(name, limits, explicit, configTimeout);
 
@@ -97,6 +100,10 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
     if (route != null && route.waitsForReady()) {
       options = options.withWaitForReady();
     }
-    return new Outgoing<>(method, options, context, hop);
+    return new Outgoing<>(method, options, from.context(), hop);
+  }
+
+  private static long plus(long limit, long more) {
+    return limit == Nanos.NONE ? Nanos.NONE : limit + more;
   }
 }

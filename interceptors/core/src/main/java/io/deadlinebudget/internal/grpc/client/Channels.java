@@ -14,15 +14,21 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The three ways to give a channel of one service the retry wrapper. Thread-safe. */
 public final class Channels {
+  /**
+   * The tokens of one name, and whether the service's own retry budget, which can change, made
+   * them.
+   */
+  private record Shared(Tokens tokens, boolean services) {}
+
   private final Service service;
-  private final Map<String, Tokens> sharedTokens;
+  private final Map<String, Shared> sharedTokens;
   private final boolean external;
 
   public Channels(Service service) {
     this(service, new ConcurrentHashMap<>(), false);
   }
 
-  private Channels(Service service, Map<String, Tokens> sharedTokens, boolean external) {
+  private Channels(Service service, Map<String, Shared> sharedTokens, boolean external) {
     this.service = service;
     this.sharedTokens = sharedTokens;
     this.external = external;
@@ -56,18 +62,24 @@ public final class Channels {
   }
 
   RetryChannel open(ChannelSetup setup) {
-    RetryBudget services = service.settings().retryBudget();
-    return new RetryChannel(service, setup, tokensFor(setup.settings().budget().orElse(services)));
+    return new RetryChannel(service, setup, tokensFor(setup.settings()));
   }
 
   ClientInterceptor interceptorFor(RetryChannel channel) {
     return new BudgetClientInterceptor(service, channel, external);
   }
 
-  private Tokens tokensFor(RetryBudget budget) {
-    Tokens own = new Tokens(budget, service.now());
-    Tokens tokens =
+  private Tokens tokensFor(RetrySettings settings) {
+    RetryBudget services = service.settings().retryBudget();
+    RetryBudget budget = settings.budget().orElse(services);
+    Shared own = new Shared(new Tokens(budget, service.now()), settings.budget().isEmpty());
+    Shared shared =
         budget.sharedName().map(name -> sharedTokens.putIfAbsent(name, own)).orElse(own);
+    Tokens tokens = shared.tokens;
+    if (shared.services && own.services) {
+      // Their channels may have made no call since the service's budget last changed.
+      tokens.follow(services, service.now());
+    }
     if (!tokens.settings().equals(budget)) {
       throw new IllegalArgumentException(
           "channels that share the retry budget \"%s\" must set it alike, but got %s and %s"

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * thread-safe, like any channel builder.
  */
 final class WrappingBuilder extends ForwardingChannelBuilder2<WrappingBuilder> {
+  private static final Logger logger = Logger.getLogger(WrappingBuilder.class.getName());
   private static final int GRPC_DEFAULT_CEILING = ServiceConfig.empty().attemptCeiling();
 
   private final Channels channels;
@@ -109,8 +111,23 @@ final class WrappingBuilder extends ForwardingChannelBuilder2<WrappingBuilder> {
       int ceiling = Math.max(GRPC_DEFAULT_CEILING, Math.max(mostRetries, mostHedges));
       ServiceConfig config = ServiceConfig.withAttemptCeiling(ceiling).parse(defaultConfig);
       configs = () -> config;
+    } else {
+      warnIfAboveTheCeilingOf(configs.get());
     }
     return new ChannelSetup(settings, configs, mostRetries, mostHedges, true);
+  }
+
+  private void warnIfAboveTheCeilingOf(ServiceConfig loaded) {
+    int asked =
+        Math.max(
+            Objects.requireNonNullElse(retryCeiling, 0),
+            Objects.requireNonNullElse(hedgeCeiling, 0));
+    if (asked > loaded.attemptCeiling() && !loaded.equals(ServiceConfig.empty())) {
+      logger.warning(
+          ("The builder allows " + asked + " attempts, but the service config was loaded with at")
+              + (" most " + loaded.attemptCeiling())
+              + ". Load it with ServiceConfig.withAttemptCeiling.");
+    }
   }
 
   /**
