@@ -1,216 +1,258 @@
 package io.deadlinebudget.internal.admission;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.deadlinebudget.internal.admission.Ticket.Result;
+import org.jspecify.annotations.Nullable;
+
 /**
- * Finds the concurrency that a server can use, from its service times. Not thread-safe.
+ * An adaptive limit, from its trial until it lets go. Not thread-safe.
  *
- * <p>Beyond that concurrency, calls only slow each other down: twice the calls take twice as long.
- * So the useful concurrency is the limit divided by the inflation of service times, and the limit
- * is kept a little above it. Inflation is measured against baselines, which go stale. A probe
- * measures them again, by running one window below the useful concurrency.
- *
- * <p>Baselines that were taken while calls waited may be inflated themselves. A higher limit is
- * tried first, since a wrong guess that way costs a little latency, and the other way refuses calls
- * that the server had room for.
+ * <p>It begins as a trial, and stays only if the calls that it admits get quicker and mostly
+ * succeed. A {@link KneeSearch} then moves it. It lets go when nobody has been shed for a while, or
+ * when it turns out to answer fewer calls than no limit would.
  */
-public final class AdaptiveLimit implements ConcurrencyLimit {
-  private static final int START = 20;
-  private static final double HEADROOM = 1.2;
-  private static final double PROBE_SHARE = 0.75;
-  private static final double SEARCH_SHARE = 0.6;
-  private static final double UNINFLATED = 1.1;
-  private static final double BIG_CUT = 0.7;
-
-  /** Two measurements within this ratio of each other count as the same. */
-  private static final double SAME = 1.15;
-
-  private static final double PRECISE = 0.05;
-  private static final int FEWEST_SAMPLES = 24;
-  private static final int MOST_SAMPLES = 600;
-  private static final int SOONEST_PROBE = 16;
-  private static final int LATEST_PROBE = 128;
-
-  private enum Phase {
-    /** No congestion has been seen: the limit doubles while calls wait. */
-    RISING,
-    STEADY,
-    PROBING
+final class AdaptiveLimit {
+  enum Phase {
+    TRIAL,
+    /** No call finishes in time, so a low limit costs nothing and lets any backlog drain. */
+    STALLED,
+    PROVEN,
+    NOT_NEEDED,
+    NO_HELP
   }
 
-  private final int min;
-  private final int max;
-  private final Window window = new Window();
-  private Phase phase = Phase.RISING;
-  private int limit;
-  private int samplesToSkip;
-  private int uninflatedWindows;
+  /** A trial passes if latency falls to this share of what it was. */
+  private static final double FELL = 0.8;
 
-  private int probeInterval = SOONEST_PROBE;
-  private double windowsToProbe = SOONEST_PROBE;
+  /** If more of the admitted calls miss, the limit is too high, or is not the cure. */
+  private static final double TOO_MANY_MISSES = 0.25;
 
-  /** The highest limit since the last probe, which cuts are measured from. */
-  private int peak;
+  /** If it falls to this share, the limit helps even if many calls still miss. */
+  private static final double FELL_FAR = 0.6;
 
-  /** The limit before the probe divided by the inflation then: throughput, in baselines. */
-  private double usefulBeforeProbe;
+  /** Latency this many times what the search expects means that conditions have changed. */
+  private static final double CHANGED = 2;
 
-  private int limitBeforeProbe;
+  /** A limit is taken to account for at least this share of its bottleneck's queue. */
+  private static final double LEAST_SHARE = 0.3;
 
-  /** The limit under which the baselines were taken while they may be inflated, or else zero. */
-  private int doubtedLimit;
+  private static final int CALLS_A_TRIAL = 20;
+  private static final double MOST_HITS = 0.7;
+  private static final int PATIENCES_A_TRIAL_WITH_HITS = 4;
+  private static final int PATIENCES_TO_SETTLE = 8;
 
-  public AdaptiveLimit(int min, int max) {
-    this.min = min;
-    this.max = max;
-    setLimit(START);
+  /** A step down idles the bottleneck for a few dozen calls, so a short burst is spared it. */
+  private static final int CALLS_BEFORE_LOWERING = 256;
+
+  /** What a server is taken to have room for, if it has never been seen on a good day. */
+  private static final int ROOM_OF_A_COLD_SERVER = 4;
+
+  private static final int PROBES_A_BUDGET = 4;
+  private static final int PATIENCES_A_SAMPLE = 2;
+
+  private static final long SHORTEST_CALM = SECONDS.toNanos(1);
+  private static final long LONGEST_CALM = SECONDS.toNanos(5);
+
+  private final Suspicion cause;
+  private final int safeLimit;
+  private Phase phase = Phase.TRIAL;
+  private int min = 1;
+  private int trialLimit;
+  private Sample trial;
+  private @Nullable KneeSearch search;
+
+  private boolean missedTooMany;
+  private long trialStart;
+  private long lastLoss;
+  private long lastStart;
+  private long lastInTime;
+  private long arrivals;
+
+  private final Hits hits;
+
+  AdaptiveLimit(Suspicion cause, long now) {
+    this.cause = cause;
+    safeLimit =
+        cause.usualInFlight() == 0 ? ROOM_OF_A_COLD_SERVER : (int) Math.ceil(cause.usualInFlight());
+    double finishInHalfTheTime = cause.throughput() * cause.patience() / 2;
+    trialLimit = (int) Math.min(cause.inFlight() / 2.0, Math.max(safeLimit, finishInHalfTheTime));
+    trialStart = now;
+    trial = newTrial();
+    lastLoss = now;
+    lastStart = now;
+    lastInTime = now;
+    hits = new Hits(cause);
   }
 
-  @Override
-  public int permits() {
-    return limit;
+  Phase phase() {
+    return phase;
   }
 
-  @Override
-  public boolean rising() {
-    return phase != Phase.STEADY && limit < max;
+  int limit() {
+    return Math.max(min, search == null ? trialLimit : search.limit());
   }
 
-  @Override
-  public void arrived() {
-    window.arrived();
+  /** In a stall, hung calls may never return their permits, so now and then a probe goes past. */
+  boolean hasRoom(int inFlight, long now) {
+    return inFlight < limit()
+        || (phase == Phase.STALLED && now - lastStart > cause.budget() / PROBES_A_BUDGET);
   }
 
-  @Override
-  public void record(Ticket ticket, long serviceTime, boolean succeeded) {
-    window.ended();
-    if (samplesToSkip > 0) {
-      samplesToSkip--;
-    } else if (succeeded || failedSlowly(ticket, serviceTime)) {
-      window.add(ticket, serviceTime);
-      if (windowIsComplete()) {
-        if (phase == Phase.PROBING) {
-          endProbe();
-        } else {
-          adjust();
-        }
-        window.reset();
-      }
+  /** A trial is judged on calls that have their whole budget, so that a miss means something. */
+  boolean wantsNewest() {
+    return search == null && !trial.isFull();
+  }
+
+  /** Returns how long a call would take as one of that many in flight. */
+  double latencyAt(int inFlight) {
+    return inFlight / Math.max(cause.throughput(), search == null ? 0 : search.throughput());
+  }
+
+  void arrived(int lowestLimit) {
+    min = lowestLimit;
+    arrivals++;
+    if (search != null && hasHadTimeToSettle(lastStart)) {
+      hits.arrived();
     }
   }
 
-  /** A slow failure may be congestion. A fast one says nothing about how long the work takes. */
-  private static boolean failedSlowly(Ticket ticket, long serviceTime) {
-    Window.Baseline baseline = ticket.method.baseline();
-    return serviceTime > ticket.remaining(ticket.since) / 2
-        || (baseline.isKnown() && serviceTime > baseline.nanos());
+  void lost(long now) {
+    lastLoss = now;
   }
 
-  private boolean windowIsComplete() {
-    if (window.count() < window.turnover(Math.max(FEWEST_SAMPLES, limit))) {
+  /** Returns the sample that a call starting now is a part of, if any. */
+  @Nullable Sample started(int inFlight, long now) {
+    lastStart = now;
+    Sample sample = search == null ? trial : search.sample();
+    return sample.take(inFlight, now) ? sample : null;
+  }
+
+  /** Returns whether this ends a stall, so that the calls that still hang should be written off. */
+  boolean ended(Result result, long latency, long now) {
+    if (result == Result.MISSED || result == Result.NEVER_RAN) {
       return false;
     }
-    double error = window.error();
-    if (error <= PRECISE || window.count() >= MOST_SAMPLES) {
-      return true;
+    if (result == Result.ANSWERED && search != null && hasHadTimeToSettle(now)) {
+      hits.answered(latency, search.latency());
     }
-    if (phase == Phase.PROBING || !window.hasBaselines()) {
+    lastInTime = now;
+    if (phase != Phase.STALLED) {
       return false;
     }
-    // A plain answer need not be a precise one.
-    double inflation = window.inflation();
-    return inflation * (1 - 3 * error) > 2
-        || (phase == Phase.RISING
-            && window.limitWasBinding()
-            && inflation * (1 + error) < HEADROOM
-            && inflation * SAME > 1);
+    phase = Phase.TRIAL;
+    trialLimit = 2 * safeLimit;
+    trialStart = now;
+    trial = newTrial();
+    return true;
   }
 
-  private void adjust() {
-    double inflation = window.inflation();
-    boolean binding = window.limitWasBinding();
-    if (!window.hasBaselines() || inflation < PROBE_SHARE) {
-      // The baselines are missing or too high, and this window may be congested as well.
-      window.rebase();
-      probeInterval = SOONEST_PROBE;
-      windowsToProbe = SOONEST_PROBE;
-      doubtedLimit = binding ? limit : 0;
-      if (binding && limit < max && window.hadTimeToSpare()) {
-        rise();
-      } else if (binding) {
-        startProbe(limit, SEARCH_SHARE * limit);
-      }
-    } else if (!binding) {
-      phase = inflation < SAME ? Phase.RISING : Phase.STEADY;
+  boolean isAtKnee() {
+    return search != null && search.isAtKnee();
+  }
+
+  boolean isInTrouble(long now) {
+    return search == null
+        || (!isAtKnee() && search.latency() > cause.patience() / 4.0)
+        || search.sample().meanTime(now) > CHANGED * search.expectedLatency();
+  }
+
+  /** Brings the limit up to date. */
+  void review(WaitQueue queue, double share, long now) {
+    if (queue.size() == 0 && now - lastLoss > calm()) {
+      phase = Phase.NOT_NEEDED;
+    } else if (hits.outnumberAnswers()) {
+      phase = Phase.NO_HELP;
+    } else if (phase != Phase.STALLED
+        && now - lastInTime > cause.budget()
+        && queue.size() > 0
+        && hadItsChance(now)) {
+      stall();
+    } else if (phase == Phase.TRIAL) {
+      judgeTrial(queue, now);
+    } else if (search != null && search.sample().isComplete()) {
+      advance(search, queue, Math.max(LEAST_SHARE, share), now);
+    }
+  }
+
+  /** Calls that have just started, after the backlog has drained, may yet finish in time. */
+  private boolean hadItsChance(long now) {
+    return search != null
+        || now - lastStart > cause.budget() / 2
+        || now - lastInTime > 2 * cause.budget();
+  }
+
+  private void judgeTrial(WaitQueue queue, long now) {
+    boolean fell = trial.leastLatency(now) < FELL * cause.latency();
+    boolean fellFar = trial.leastLatency(now) < FELL_FAR * cause.latency();
+    boolean costly =
+        cause.hasHits() && now - trialStart > PATIENCES_A_TRIAL_WITH_HITS * cause.patience();
+    if (costly
+        || ((!fell || (!fellFar && trial.leastShareMissed() > TOO_MANY_MISSES))
+            && trial.inTime() > 0)) {
+      phase = Phase.NO_HELP;
+    } else if (!trial.isComplete()) {
+      return;
+    } else if (trial.inTime() == 0) {
+      stall();
+    } else if (!fellFar && trial.latency(now) > FELL * cause.latency()) {
+      phase = Phase.NO_HELP;
     } else {
-      uninflatedWindows = inflation < UNINFLATED ? uninflatedWindows + 1 : 0;
-      if (limit < max && (phase == Phase.RISING ? inflation < HEADROOM : uninflatedWindows >= 3)) {
-        rise();
-      } else {
-        steer(limit / inflation);
-      }
+      phase = Phase.PROVEN;
+      search =
+          new KneeSearch(
+              limit(),
+              trial,
+              trialLimit > 2 * safeLimit,
+              Math.max(SHORTEST_CALM, PATIENCES_A_SAMPLE * cause.patience()));
+
+      search.advance(min, 1, mayLower(queue), now);
     }
   }
 
-  private void rise() {
-    phase = Phase.RISING;
-    setLimit(2.0 * limit);
-  }
+  private void advance(KneeSearch knee, WaitQueue queue, double share, long now) {
+    Sample sample = knee.sample();
+    double latency = sample.latency(now);
 
-  private void steer(double useful) {
-    if (phase == Phase.RISING) {
-      peak = limit / 2; // Taking back the last doubling is no cut.
-    }
-    phase = Phase.STEADY;
-    double target = HEADROOM * useful + 1;
-    if (useful > SAME * SAME * doubtedLimit) {
-      doubtedLimit = 0; // More calls did more, so there was no congestion then.
-    }
-    // Probes are put off at the edge of capacity, where they refuse calls that would have fitted.
-    if (window.wasSaturated()) {
-      windowsToProbe -= window.hadSurplus() ? 1 : 0.25;
-    }
-    if (doubtedLimit > 0 && window.hadSurplus()) {
-      startProbe(doubtedLimit, SEARCH_SHARE * doubtedLimit);
-    } else if (target < BIG_CUT * peak || windowsToProbe <= 0) {
-      startProbe(useful, Math.max(PROBE_SHARE * useful, limit / 2.0));
+    boolean missedBefore = missedTooMany;
+    missedTooMany = sample.shareMissed() > TOO_MANY_MISSES;
+
+    if (sample.inTime() == 0) {
+      stall();
+    } else if (missedTooMany && missedBefore && latency > FELL * knee.latency()) {
+      phase = Phase.NO_HELP;
+    } else if (latency > CHANGED * knee.expectedLatency() && latency > cause.patience() / 4.0) {
+      phase = Phase.NOT_NEEDED;
+    } else if (missedTooMany) {
+      knee.halve(now);
     } else {
-      setLimit(Math.max(target, limit / 2.0));
+      knee.advance(min, share, mayLower(queue), now);
     }
   }
 
-  private void startProbe(double useful, double probeLimit) {
-    phase = Phase.PROBING;
-    usefulBeforeProbe = useful;
-    limitBeforeProbe = limit;
-    doubtedLimit = 0;
-    setLimit(Math.min(limit - 1, probeLimit));
+  private boolean hasHadTimeToSettle(long now) {
+    return isAtKnee() || now - trialStart > PATIENCES_TO_SETTLE * cause.patience();
   }
 
-  private void endProbe() {
-    double inflation = window.inflation();
-    boolean confirmed = inflation < SAME && inflation * SAME > 1;
-    double useful = usefulBeforeProbe * inflation; // The same throughput, in the new baselines.
-    boolean throughputHeld = useful < SAME * limit;
-    window.rebase();
-    probeInterval = confirmed ? Math.min(2 * probeInterval, LATEST_PROBE) : SOONEST_PROBE;
-    windowsToProbe = probeInterval;
-    if (throughputHeld && !confirmed && limit > min && window.limitWasBinding()) {
-      // Fewer calls did as much: still congested.
-      if (window.hadSurplus()) {
-        startProbe(limit, PROBE_SHARE * limit);
-        return;
-      }
-      doubtedLimit = limit;
-    }
-    phase = useful * UNINFLATED > limitBeforeProbe ? Phase.RISING : Phase.STEADY;
-    peak = 0;
-    setLimit(HEADROOM * Math.max(limit, Math.min(useful, 2.0 * limit)) + 1);
+  private boolean mayLower(WaitQueue queue) {
+    return arrivals > CALLS_BEFORE_LOWERING && queue.isOutrun();
   }
 
-  private void setLimit(double target) {
-    int next = (int) Math.max(min, Math.min(max, Math.round(target)));
-    // Calls that began under the old limit, and the quickest under the new, end first.
-    samplesToSkip = next == limit ? 0 : window.turnover(Math.max(next, limit));
-    limit = next;
-    peak = Math.max(peak, next);
+  /** A stall would shed the hits, which are then all that there is to lose. */
+  private void stall() {
+    trialLimit = Math.min(limit(), safeLimit);
+    search = null;
+    phase = cause.hasHits() ? Phase.NO_HELP : Phase.STALLED;
+  }
+
+  /** Hits show nothing of the bottleneck, so they do not count towards the size. */
+  private Sample newTrial() {
+    return new Sample(
+        (int) (CALLS_A_TRIAL / Math.pow(1 - Math.min(MOST_HITS, cause.hitShare()), 2)),
+        cause.patience());
+  }
+
+  private long calm() {
+    return Math.max(SHORTEST_CALM, Math.min(2 * cause.budget(), LONGEST_CALM));
   }
 }

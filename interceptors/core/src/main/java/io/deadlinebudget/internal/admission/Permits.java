@@ -1,209 +1,165 @@
 package io.deadlinebudget.internal.admission;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.Objects.requireNonNull;
 
+import io.deadlinebudget.internal.admission.Limiter.Order;
+import io.deadlinebudget.internal.admission.SharedLimit.Bounds;
 import io.deadlinebudget.internal.admission.Ticket.Decision;
+import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.admission.Ticket.State;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which calls get a permit, which wait and which are shed.
- *
- * <p>Not thread-safe, and it calls nobody: after each event its owner takes the {@link #decisions}
- * and carries them out. Times are nanoseconds from any origin.
+ * Moves calls past their two limits: first an adaptive one, if the method has any, and then the
+ * ceiling that it shares with other methods. Each has a queue. Not thread-safe, and it calls
+ * nobody: after each event its owner takes the {@link #decisions}.
  */
-public final class Permits {
-  private static final long SHORTEST_LEASE = MILLISECONDS.toNanos(25);
-  private static final long LONGEST_LEASE = SECONDS.toNanos(1);
+final class Permits {
+  final Bottlenecks bottlenecks = new Bottlenecks();
 
-  /** A decision that is yet to be carried out. */
-  public record Order(Ticket ticket, Decision decision) {
-    public void carryOut() {
-      ticket.carryOut(decision);
-    }
-  }
+  /** The calls whose permit is on a lease. */
+  private final Set<Ticket> invited = new LinkedHashSet<>();
 
-  private final ConcurrencyLimit limit;
-  private final int queueBound;
-  private final Overload overload = new Overload();
-  private final TicketQueue queue = new TicketQueue();
-  private final TicketQueue invited = new TicketQueue();
   private final List<Order> orders = new ArrayList<>();
-  private int held;
-  private long meanServiceTime;
+  private int waiting;
 
-  public Permits(ConcurrencyLimit limit, int queueBound) {
-    this.limit = limit;
-    this.queueBound = queueBound;
-  }
-
-  /** A call has arrived. */
-  public void arrive(Ticket ticket, long now) {
-    review(now);
-    if (!canFinish(ticket, 0.1, now)) {
-      shed(ticket, Decision.SHED_CANNOT_FINISH);
+  void arrive(Ticket ticket, long now) {
+    Bottleneck bottleneck = ticket.method.bottleneck;
+    if (bottleneck == null) {
+      passAdaptiveLimit(ticket, now);
       return;
     }
-    overload.arrived();
-    limit.arrived();
-    if (held < limit.permits()) {
-      grant(ticket, now);
-      return;
-    }
-    ticket.state = State.WAITING;
-    ticket.waited = true;
-    queue.add(ticket);
-    if (queue.size() > queueBound) {
-      Ticket oldest = queue.oldest();
-      Ticket loser = overload.newestFirst() && oldest != null ? oldest : ticket;
-      queue.remove(loser);
-      overload.lost(now);
-      shed(loser, Decision.SHED_OVERLOAD);
-    }
-    for (Ticket oldest; overload.tooDeep(queue.size()) && (oldest = queue.oldest()) != null; ) {
-      queue.remove(oldest);
-      overload.shed(now);
-      shed(oldest, Decision.SHED_OVERLOAD);
+    bottleneck.limit.arrived(ticket.shared.bounds.min());
+    double rank = bottleneck.queue.arrived(ticket, now);
+    if (bottleneck.queue.size() == 0 && bottleneck.hasRoom(now)) {
+      passAdaptiveLimit(ticket, now);
+    } else {
+      enqueue(bottleneck.queue, ticket, rank, now);
     }
   }
 
-  /**
-   * The whole request has arrived. Returns true if the handler may run on the permit that the call
-   * holds; otherwise a decision follows, now or later, unless the call is over.
-   */
-  public boolean requestArrived(Ticket ticket, long now) {
+  void requestArrived(Ticket ticket, long now) {
+    ticket.hasRequest = true;
     if (ticket.state == State.LAPSED) {
       arrive(ticket, now);
+    } else if (ticket.state == State.INVITED) {
+      invited.remove(ticket);
+      ticket.state = State.RUNNING;
+      orders.add(new Order(ticket, Decision.RUN));
     }
-    ticket.hasRequest = true;
-    if (ticket.state != State.INVITED) {
-      return false;
-    }
-    invited.remove(ticket);
-    ticket.state = State.RUNNING;
-    return true;
   }
 
-  /** The call's work is over, and was last known to be under way at {@code endedAt}. */
-  public void finish(Ticket ticket, boolean succeeded, long endedAt, long now) {
-    if (ticket.state == State.RUNNING) {
-      long serviceTime = Math.max(0, endedAt - ticket.since);
-      ServiceTimes times = ticket.method.times();
-      if (ticket.probe && succeeded && ticket.remaining(now) > 0) {
-        times.samples.clear();
-      }
-      times.samples.record(serviceTime, now);
-      meanServiceTime += (serviceTime - meanServiceTime) / (meanServiceTime == 0 ? 1 : 64);
-      limit.record(ticket, serviceTime, succeeded);
-    }
-    leave(ticket, now);
-  }
-
-  /** The call is over, with nothing to learn from it. Harmless if it was over already. */
-  public void leave(Ticket ticket, long now) {
+  /** The call gives up its permit or its place. Harmless if it has neither. */
+  void leave(Ticket ticket, Result result, long endedAt, long now) {
     State state = ticket.state;
     ticket.state = State.DONE;
     if (state == State.WAITING) {
-      queue.remove(ticket);
-      // A caller's cancellation at its deadline can arrive just ahead of the deadline here.
-      if (ticket.remaining(now) < ticket.age(now) / 4) {
-        overload.lost(now);
+      WaitQueue queue = dequeue(ticket);
+      if (result == Result.MISSED) {
+        lost(queue, ticket, now);
       }
     } else if (state == State.INVITED || state == State.RUNNING) {
-      if (state == State.INVITED) {
-        invited.remove(ticket);
+      invited.remove(ticket);
+      ticket.shared.running.decrementAndGet();
+      ticket.shared.queue.permitReturned();
+      Bottleneck bottleneck = ticket.method.bottleneck;
+      if (bottleneck != null) {
+        bottleneck.queue.permitReturned();
       }
-      release(ticket);
-      if (queue.size() == 0) {
-        overload.permitUnused();
-      }
-      review(now);
     }
+    Result ofHandler = state == State.RUNNING ? result : Result.NEVER_RAN;
+    if (ofHandler != Result.NEVER_RAN) {
+      ticket.method.recordServiceTime(endedAt - ticket.grantedAt, now);
+    }
+    if (ticket.sample != null && ofHandler == Result.NEVER_RAN) {
+      ticket.method.learn(ticket, ofHandler, now);
+    }
+    ticket.method.leave(ticket, ofHandler, endedAt);
   }
 
-  /** Takes back the leases that have run out, if they are needed, and hands out free permits. */
-  public void review(long now) {
-    overload.review(queue.size(), meanServiceTime, limit.rising(), now);
-    for (Ticket slow; queue.size() > 0 && (slow = invited.oldest()) != null; ) {
-      if (now - slow.since < lease()) {
-        break;
-      }
-      invited.remove(slow);
-      release(slow);
-      slow.state = State.LAPSED;
-    }
-    while (held < limit.permits()) {
-      Ticket next = overload.newestFirst() ? queue.newest() : queue.oldest();
-      if (next == null) {
-        return;
-      }
-      queue.remove(next);
-      if (canFinish(next, caution(next, now), now)) {
-        grant(next, now);
-      } else {
-        overload.lost(now);
-        shed(next, Decision.SHED_CANNOT_FINISH);
+  /** Returns whether {@link #takeBackLeases} may have work to do soon. */
+  boolean hasLeasesToWatch() {
+    return waiting > 0 && !invited.isEmpty();
+  }
+
+  /** Takes the permits of calls that are slow to send their request, if others wait for them. */
+  void takeBackLeases(long now) {
+    for (Ticket slow : List.copyOf(invited)) {
+      if (slow.shared.waiting > 0 && now - slow.grantedAt >= slow.method.lease()) {
+        leave(slow, Result.NEVER_RAN, now, now);
+        slow.state = State.LAPSED;
+        dispatch(slow.shared, now);
       }
     }
   }
 
-  /** How soon {@link #review} is due if nothing else happens, or {@link Long#MAX_VALUE}. */
-  public long nanosToReview(long now) {
-    Ticket oldest = invited.oldest();
-    return oldest == null || queue.size() == 0 ? Long.MAX_VALUE : lease() - (now - oldest.since);
+  /** Brings the limits up to date, sheds the calls that must go, and hands out free permits. */
+  void dispatch(SharedLimit shared, long now) {
+    shedLosers(shared.queue, now);
+    while (shared.queue.size() > 0 && shared.hasRoom()) {
+      Ticket next = shared.queue.next();
+      dequeue(next);
+      grant(next, now);
+    }
+    for (Bottleneck bottleneck : bottlenecks.all()) {
+      if (bottleneck.methods.isEmpty() || bottleneck.review(bottlenecks.shareOf(bottleneck), now)) {
+        moveWaitersThatHaveLeft(bottleneck, now);
+      }
+      shedLosers(bottleneck.queue, now);
+      while (bottleneck.queue.size() > 0 && bottleneck.hasRoom(now)) {
+        startWaiter(bottleneck.nextWaiter(), now);
+      }
+    }
+    bottlenecks.all().removeIf(bottleneck -> bottleneck.methods.isEmpty());
+  }
+
+  private void moveWaitersThatHaveLeft(Bottleneck from, long now) {
+    for (Ticket waiter : from.queue.waiters()) {
+      if (waiter.state == State.WAITING && !from.equals(waiter.method.bottleneck)) {
+        dequeue(waiter);
+        arrive(waiter, now);
+      }
+    }
   }
 
   /** Returns the decisions made since the last time it was called. */
-  public List<Order> decisions() {
-    if (orders.isEmpty()) {
-      return List.of();
-    }
-    List<Order> taken = orders.size() == 1 ? List.of(orders.get(0)) : List.copyOf(orders);
+  List<Order> decisions() {
+    List<Order> taken = orders.isEmpty() ? List.of() : List.copyOf(orders);
     orders.clear();
     return taken;
   }
 
-  public int limit() {
-    return limit.permits();
+  private void startWaiter(Ticket ticket, long now) {
+    dequeue(ticket);
+    passAdaptiveLimit(ticket, now);
   }
 
-  public int waiting() {
-    return queue.size();
-  }
-
-  public int held() {
-    return held;
-  }
-
-  /** How long a permit is kept for a call that shows no sign of using it. */
-  public long lease() {
-    return Math.max(SHORTEST_LEASE, Math.min(LONGEST_LEASE, 4 * meanServiceTime));
-  }
-
-  /** The quantile of service times that a waiter must have time for. */
-  private double caution(Ticket ticket, long now) {
-    if (ticket.age(now) < ticket.remaining(now) / 4) {
-      return 0.1; // Waiting has cost it little, so a fresh call would do no better.
+  private void passAdaptiveLimit(Ticket ticket, long now) {
+    MethodLoad method = ticket.method;
+    method.enter(ticket, now);
+    Bottleneck bottleneck = method.bottleneck;
+    if (bottleneck != null) {
+      bottleneck.queue.granted();
+      ticket.sample = bottleneck.limit.started(bottleneck.inFlight(), now);
     }
-    return overload.newestFirst() ? 0.9 : 0.5;
-  }
-
-  private boolean canFinish(Ticket ticket, double quantile, long now) {
-    ServiceTimes times = ticket.method.times();
-    long remaining = ticket.remaining(now);
-    ticket.needed = times.samples.quantile(quantile, now);
-    boolean permitsToSpare = held < limit.permits() / 2;
-    return remaining > ticket.needed || (remaining > 0 && times.wantsProbe(permitsToSpare, now));
+    SharedLimit shared = ticket.shared;
+    double rank =
+        shared.bounds.ceiling() == Bounds.NO_CEILING ? 0 : shared.queue.arrived(ticket, now);
+    if (shared.queue.size() == 0 && shared.hasRoom()) {
+      grant(ticket, now);
+    } else {
+      enqueue(shared.queue, ticket, rank, now);
+    }
   }
 
   private void grant(Ticket ticket, long now) {
-    held++;
-    overload.granted();
-    ticket.since = now;
-    ticket.probe = ticket.remaining(now) <= ticket.needed;
-    ticket.method.times().started(ticket.probe, now);
+    ticket.shared.queue.granted();
+    ticket.shared.running.incrementAndGet();
+    ticket.grantedAt = now;
     if (ticket.hasRequest) {
       ticket.state = State.RUNNING;
       orders.add(new Order(ticket, Decision.RUN));
@@ -214,15 +170,54 @@ public final class Permits {
     }
   }
 
-  private void release(Ticket ticket) {
-    held--;
-    if (ticket.probe) {
-      ticket.method.times().probeEnded();
+  private void enqueue(WaitQueue queue, Ticket ticket, double rank, long now) {
+    boolean tooShort =
+        queue.isOverloaded()
+            && ticket.hadMostOfItsBudget(now)
+            && ticket.remaining(now) < ticket.method.quickCall();
+    ticket.state = State.WAITING;
+    queue.add(ticket, rank, now);
+    waiting++;
+    ticket.shared.countWaiters(1);
+    if (tooShort && queue.size() > 1) {
+      shed(ticket, Decision.TOO_SHORT, now);
+    } else if (ticket.shared.waiting > ticket.shared.bounds.queueBound()) {
+      overflow(queue, ticket.method.bottleneck, now);
     }
   }
 
-  private void shed(Ticket ticket, Decision reason) {
-    ticket.state = State.DONE;
+  private void overflow(WaitQueue queue, @Nullable Bottleneck bottleneck, long now) {
+    if (bottleneck != null && queue.equals(bottleneck.queue) && bottleneck.maySpill(now)) {
+      startWaiter(queue.next(), now);
+    } else {
+      shed(queue.last(), Decision.SHED, now);
+    }
+  }
+
+  private void shedLosers(WaitQueue queue, long now) {
+    for (Ticket loser; (loser = queue.loser(now)) != null; ) {
+      shed(loser, Decision.SHED, now);
+    }
+  }
+
+  private void shed(Ticket ticket, Decision reason, long now) {
+    leave(ticket, Result.MISSED, now, now);
     orders.add(new Order(ticket, reason));
+  }
+
+  private WaitQueue dequeue(Ticket ticket) {
+    WaitQueue queue = requireNonNull(ticket.place).queue();
+    queue.remove(ticket);
+    waiting--;
+    ticket.shared.countWaiters(-1);
+    return queue;
+  }
+
+  private static void lost(WaitQueue queue, Ticket ticket, long now) {
+    queue.lost(ticket, now);
+    Bottleneck bottleneck = ticket.method.bottleneck;
+    if (bottleneck != null) {
+      bottleneck.limit.lost(now);
+    }
   }
 }

@@ -1,64 +1,121 @@
 package io.deadlinebudget.internal.admission;
 
+import io.deadlinebudget.policy.Priority;
 import org.jspecify.annotations.Nullable;
 
-/** One call, as {@link Permits} sees it. Guarded by whatever guards the {@code Permits}. */
+/**
+ * One call, as the {@link Limiter} sees it. A protocol extends it to carry decisions out.
+ *
+ * <p>The limiter's lock guards the fields, except those of a call that met no limit, which are
+ * written only before its state is.
+ */
 public abstract class Ticket {
-  public enum State {
+  /** What the limiter asks of a call. */
+  public enum Decision {
+    /** It has a permit, and its request may be read. */
+    INVITE,
+    /** It has a permit, its request is here already, and its handler may run. */
+    RUN,
+    /** It must be refused, because others need the capacity. */
+    SHED,
+    /** It must be refused, because others wait and it came with too little time to finish. */
+    TOO_SHORT
+  }
+
+  /** How a call went. */
+  public enum Result {
+    /** It was answered in time. */
+    ANSWERED,
+    /** It failed or was cancelled, with time to spare. */
+    FAILED,
+    /** It ran out of time. */
+    MISSED,
+    /** Its handler never ran, so it says nothing about the server. */
+    NEVER_RAN
+  }
+
+  enum State {
     NEW,
-    /** In the queue. */
+    /** It met no limit, and is only counted. */
+    UNLIMITED,
+    /** It is only observed, and takes no permit. */
+    OBSERVED,
     WAITING,
-    /** Holds a permit on a lease, until its request arrives. */
+    /** It holds a permit on a lease, until its request arrives. */
     INVITED,
-    /** Lost its permit, because its request was too slow to arrive. */
+    /** It lost its permit, because its request was too slow to arrive. */
     LAPSED,
-    /** Holds a permit until its work ends. */
     RUNNING,
     DONE
   }
 
-  public enum Decision {
-    /** The request may be read. */
-    INVITE,
-    /** The request is here already, and the handler may run. */
-    RUN,
-    SHED_OVERLOAD,
-    SHED_CANNOT_FINISH
-  }
+  final MethodLoad method;
+  final SharedLimit shared;
+  final long arrivedAt;
+  final long budget;
 
-  public final Method method;
-  private final long arrivedAt;
-  public final long budget;
+  volatile State state = State.NEW;
+  boolean hasRequest;
 
-  public State state = State.NEW;
-  public boolean hasRequest;
-  public boolean waited;
-  public boolean probe;
+  /** Whether an observed call found the limit's permits all taken. */
+  boolean crowded;
 
-  /** When it got its permit. */
-  public long since;
+  /** When it got past its method's limit. */
+  long since;
 
-  /** The service time that it was last judged by. */
-  public long needed;
+  /** When it got its permit, which is later if it had to wait for a ceiling. */
+  long grantedAt;
 
-  public @Nullable Ticket older;
-  public @Nullable Ticket newer;
+  @Nullable InFlight countedIn;
+  @Nullable Sample sample;
+  WaitQueue.@Nullable Place place;
 
-  /** A call with no deadline has a budget of {@link Long#MAX_VALUE}. */
-  public Ticket(Method method, long now, long budget) {
+  private boolean resultKnown;
+
+  /**
+   * Makes the ticket of a call that has just arrived.
+   *
+   * @param budget the time from its arrival to its deadline, or {@link Long#MAX_VALUE}
+   * @param hasRequest false if {@link Limiter#requestArrived} will say when the handler could start
+   */
+  protected Ticket(
+      MethodLoad method, SharedLimit shared, long arrivedAt, long budget, boolean hasRequest) {
+    this.hasRequest = hasRequest;
     this.method = method;
-    this.arrivedAt = now;
-    this.budget = budget;
+    this.shared = shared;
+    this.arrivedAt = arrivedAt;
+    this.budget = Math.min(budget, MethodLoad.LONGEST_BUDGET);
   }
 
-  public final long age(long now) {
-    return now - arrivedAt;
+  /** Returns the priority of the call's request. */
+  protected abstract Priority priority();
+
+  /** Returns the cohort of the call's request, from 0 to 127. The highest are shed first. */
+  protected abstract int cohort();
+
+  /** Returns something that is equal for the calls of one caller. */
+  protected abstract Object caller();
+
+  /** Acts on a decision. Never called under the limiter's lock. */
+  protected abstract void carryOut(Decision decision);
+
+  /** Returns what is known of the call's method. */
+  public final MethodLoad method() {
+    return method;
   }
 
-  public final long remaining(long now) {
-    return budget - Math.max(0, age(now));
+  final long remaining(long now) {
+    return budget - (now - arrivedAt);
   }
 
-  /** Acts on a decision. Never called by {@link Permits} itself, so never under its lock. */
-  public abstract void carryOut(Decision decision);
+  final boolean hadMostOfItsBudget(long time) {
+    return time - arrivedAt < budget / 4;
+  }
+
+  /** A call can miss its deadline and end later, on another thread. Only the first counts. */
+  final synchronized boolean claimResult() {
+    boolean first = !resultKnown;
+    resultKnown = true;
+    return first;
+  }
 }

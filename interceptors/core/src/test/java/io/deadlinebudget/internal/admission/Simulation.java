@@ -1,198 +1,304 @@
 package io.deadlinebudget.internal.admission;
 
+import static java.util.Comparator.comparingDouble;
+
+import io.deadlinebudget.internal.admission.SharedLimit.Bounds;
+import io.deadlinebudget.internal.admission.Ticket.Result;
+import io.deadlinebudget.internal.admission.Traffic.Arrival;
+import io.deadlinebudget.internal.admission.Workload.Kind;
+import io.deadlinebudget.internal.admission.Workload.Resource;
+import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.Priority;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.Random;
-import java.util.function.DoubleUnaryOperator;
-import java.util.function.Predicate;
 
-/**
- * Runs seeded Poisson arrivals through {@link Permits} and a simulated server, in virtual seconds.
- * Handlers ignore cancellation, so work that has started is always done in full.
- */
+/** A server in virtual time, which asks the real {@link Limiter} about each call. */
 final class Simulation {
-  /** Close to overflow, which a nanosecond clock is allowed to be. */
-  private static final long ORIGIN = Long.MAX_VALUE - 2_000_000_000L;
+  private record Event(long at, Runnable action) implements Comparable<Event> {
+    @Override
+    public int compareTo(Event other) {
+      return Long.compare(at, other.at);
+    }
+  }
 
-  private record Event(double time, long order, Runnable action) {}
+  private final Queue<Event> events = new PriorityQueue<>();
+  private final Limiter limiter = new Limiter();
+  private final SharedLimit shared;
+  private final Map<String, MethodLoad> methods = new HashMap<>();
+  private final Map<Resource, Backend> backends = new HashMap<>();
+  private final Map<Long, Queue<Call>> byBudget = new HashMap<>();
+  private long now;
+
+  private Simulation(Admission admission) {
+    shared = admission.isNone() ? null : new SharedLimit(Bounds.of(admission));
+  }
+
+  /** Runs the traffic to its end. */
+  static Outcome run(Traffic traffic, Admission admission) {
+    Simulation simulation = new Simulation(admission);
+    List<Call> calls = new ArrayList<>(traffic.arrivals().size());
+    for (Arrival arrival : traffic.arrivals()) {
+      simulation.runUntil(arrival.at());
+      calls.add(simulation.arrive(arrival));
+    }
+    simulation.runUntil(Long.MAX_VALUE);
+    if (!admission.isNone() && simulation.shared.running() + simulation.shared.waiting() != 0) {
+      throw new AssertionError("A permit or a waiter was left over");
+    }
+    return new Outcome(calls);
+  }
+
+  private void runUntil(long time) {
+    while (!events.isEmpty() && events.peek().at <= time) {
+      Event event = events.remove();
+      now = event.at;
+      event.action.run();
+    }
+    now = time;
+  }
+
+  private void after(long delay, Runnable action) {
+    events.add(new Event(now + delay, action));
+  }
+
+  private Call arrive(Arrival arrival) {
+    Call call = new Call(arrival);
+    if (shared == null || limiter.tryAdmit(call, now)) {
+      call.start();
+    } else {
+      limiter.arrive(call, now).forEach(Limiter.Order::carryOut);
+    }
+    if (!call.over && !(call.started && arrival.hit())) {
+      Queue<Call> expiring =
+          byBudget.computeIfAbsent(arrival.budget(), budget -> new ArrayDeque<>());
+      expiring.add(call);
+      if (expiring.size() == 1) {
+        after(arrival.budget(), () -> expireFirst(expiring));
+      }
+    }
+    return call;
+  }
+
+  /** Calls with one budget expire in order, so they need one event between them. */
+  private void expireFirst(Queue<Call> expiring) {
+    expiring.remove().expire();
+    while (!expiring.isEmpty() && expiring.peek().over) {
+      expiring.remove();
+    }
+    if (!expiring.isEmpty()) {
+      after(expiring.peek().remaining(now), () -> expireFirst(expiring));
+    }
+  }
 
   final class Call extends Ticket {
-    final double arrival = now;
-    final double deadline;
-    final double work;
-    final boolean fails;
-    double end;
-    double doneAtProgress;
-    boolean ran;
-    boolean succeeded;
+    final Arrival arrival;
+    boolean answered;
+    long latency;
+    boolean working;
+    private boolean started;
+    private boolean over;
+    private boolean expired;
+    private double doneAtProgress;
 
-    Call(int kind, double deadline) {
-      super(methods.get(kind), nanos(), (long) (deadline * 1e9));
-      this.deadline = deadline;
-      this.fails = random.nextDouble() < fastErrors;
-      this.work = fails ? 1e-4 : workload.kinds().get(kind).draw(random);
+    Call(Arrival arrival) {
+      super(
+          methods.computeIfAbsent(arrival.method().name(), name -> new MethodLoad()),
+          Simulation.this.shared,
+          now,
+          arrival.budget(),
+          true);
+      this.arrival = arrival;
+      this.latency = arrival.budget();
     }
 
     @Override
-    public void carryOut(Decision decision) {
-      if (decision == Decision.INVITE && permits.requestArrived(this, nanos())) {
-        ran = true;
-        backlog.add(this);
+    protected Priority priority() {
+      return arrival.method().priority();
+    }
+
+    @Override
+    protected int cohort() {
+      return arrival.cohort();
+    }
+
+    @Override
+    protected Object caller() {
+      return arrival.method().caller();
+    }
+
+    @Override
+    protected void carryOut(Decision decision) {
+      if (decision == Decision.RUN) {
+        start();
       } else {
-        end = now;
+        over = true;
+        latency = now - arrival.at();
       }
     }
-  }
 
-  // A scenario sets these, at the start or from at().
-  double load;
-  double speed = 1;
-  double fastErrors;
-  int workers;
-  DoubleUnaryOperator deadlines;
-
-  final Permits permits;
-  private final Workload workload;
-  private final Random random;
-  private final List<Method> methods = new ArrayList<>();
-  private final List<Call> calls = new ArrayList<>();
-  private final Queue<Event> events =
-      new PriorityQueue<>(Comparator.comparingDouble(Event::time).thenComparingLong(Event::order));
-  private final Queue<Call> backlog = new ArrayDeque<>();
-  private final Queue<Call> active =
-      new PriorityQueue<>(Comparator.comparingDouble(call -> call.doneAtProgress));
-  private double now;
-  private long order;
-
-  /** The work that a call would have had done, had it been active from the start. */
-  private double progress;
-
-  Simulation(Workload workload, boolean adaptive, double load, long seed) {
-    this.workload = workload;
-    this.load = load;
-    this.workers = workload.workers();
-    this.deadlines = unused -> workload.deadline();
-    this.random = new Random(seed);
-    this.permits = new Permits(adaptive ? new AdaptiveLimit(1, 1000) : workload::workers, 4096);
-    workload.kinds().forEach(unused -> methods.add(new Method()));
-  }
-
-  Simulation at(double time, Runnable action) {
-    events.add(new Event(time, order++, action));
-    return this;
-  }
-
-  void send(double deadline) {
-    Call call = new Call(workload.drawKind(random), deadline);
-    calls.add(call);
-    permits.arrive(call, nanos());
-    if (call.state == Ticket.State.WAITING) {
-      at(now + deadline, () -> expire(call));
-    }
-  }
-
-  private void expire(Call call) {
-    if (call.state == Ticket.State.WAITING) {
-      call.end = now;
-      permits.leave(call, nanos());
-    }
-  }
-
-  /** Sends calls for that long, and lets them all end. */
-  Simulation run(double seconds) {
-    scheduleArrival(seconds);
-    while (!events.isEmpty() || !active.isEmpty()) {
-      double rate = speed * (workload.shared() ? Math.min(1, 1.0 * workers / active.size()) : 1);
-      double nextDone =
-          active.isEmpty() || rate == 0
-              ? Double.POSITIVE_INFINITY
-              : now + Math.max(0, active.peek().doneAtProgress - progress) / rate;
-      boolean eventFirst = !events.isEmpty() && events.peek().time < nextDone;
-      double next = eventFirst ? events.peek().time : nextDone;
-      progress += (next - now) * rate;
-      now = next;
-      if (eventFirst) {
-        events.remove().action.run();
+    private void start() {
+      started = true;
+      if (arrival.hit() || arrival.method().resource().kind == Kind.NO_BOTTLENECK) {
+        after(arrival.work(), this::end);
       } else {
-        complete(active.remove());
-      }
-      permits.decisions().forEach(Permits.Order::carryOut);
-      while (!backlog.isEmpty() && (workload.shared() || active.size() < workers)) {
-        Call call = backlog.remove();
-        call.doneAtProgress = progress + call.work;
-        active.add(call);
+        backend().start(this);
       }
     }
-    return this;
-  }
 
-  /** The calls that arrived in that span. */
-  Outcome between(double from, double to) {
-    return new Outcome(
-        calls.stream().filter(call -> call.arrival >= from && call.arrival < to).toList(),
-        (to - from) * workload.workers());
-  }
+    private void expire() {
+      if (over) {
+        return;
+      }
+      expired = true;
+      over = !started;
+      if (shared != null) {
+        limiter.missed(this, now).forEach(Limiter.Order::carryOut);
+      }
+      if (started) {
+        switch (arrival.method().resource().kind) {
+          case NO_BOTTLENECK -> end();
+          case POOL_UNSEEN -> after(method.lease(), this::end);
+          case POOL_DROPS_EXPIRED, CORES_STOP -> backend().cancel(this);
+          case POOL_WORKS_ON, CORES_WORK_ON -> {}
+        }
+      }
+    }
 
-  private void scheduleArrival(double until) {
-    double time = now - Math.log(1 - random.nextDouble()) / (load * workload.capacity());
-    if (time < until) {
-      at(
-          time,
-          () -> {
-            send(deadlines.applyAsDouble(random.nextDouble()));
-            scheduleArrival(until);
-          });
+    private void end() {
+      if (over) {
+        return;
+      }
+      over = true;
+      answered = !expired;
+      latency = Math.min(latency, now - arrival.at());
+      if (shared != null) {
+        limiter
+            .end(this, answered ? Result.ANSWERED : Result.MISSED, now, now)
+            .forEach(Limiter.Order::carryOut);
+      }
+    }
+
+    private Backend backend() {
+      return backends.computeIfAbsent(
+          arrival.method().resource(),
+          resource ->
+              resource.kind == Kind.CORES_STOP || resource.kind == Kind.CORES_WORK_ON
+                  ? new Cores(resource)
+                  : new Pool(resource));
     }
   }
 
-  private void complete(Call call) {
-    call.end = Math.min(now, call.arrival + call.deadline);
-    call.succeeded = call.end == now && !call.fails;
-    permits.finish(call, call.succeeded, nanos(), nanos());
+  private interface Backend {
+    void start(Call call);
+
+    void cancel(Call call);
   }
 
-  private long nanos() {
-    return ORIGIN + (long) (now * 1e9);
+  /** Workers that take calls first come, first served, and finish what they start. */
+  private final class Pool implements Backend {
+    private final Queue<Call> waiting = new ArrayDeque<>();
+    private final boolean dropsExpired;
+    private int idle;
+
+    Pool(Resource resource) {
+      idle = resource.workers;
+      dropsExpired = resource.kind == Kind.POOL_DROPS_EXPIRED;
+    }
+
+    @Override
+    public void start(Call call) {
+      waiting.add(call);
+      serve();
+    }
+
+    @Override
+    public void cancel(Call call) {
+      if (!call.working) {
+        call.end();
+      }
+    }
+
+    private void serve() {
+      while (idle > 0 && !waiting.isEmpty()) {
+        Call call = waiting.remove();
+        if (!(dropsExpired && call.over)) {
+          idle--;
+          call.working = true;
+          after(
+              call.arrival.work(),
+              () -> {
+                idle++;
+                serve();
+                call.end();
+              });
+        }
+      }
+    }
   }
 
-  record Outcome(List<Call> calls, double workerSeconds) {
-    Outcome only(Predicate<Call> filter) {
-      return new Outcome(calls.stream().filter(filter).toList(), workerSeconds);
+  /** Processor sharing: every call makes the same progress, which is slower the more there are. */
+  private final class Cores implements Backend {
+    private final Queue<Call> calls =
+        new PriorityQueue<>(comparingDouble(call -> call.doneAtProgress));
+    private final int cores;
+    private int active;
+    private double progress;
+    private long updatedAt;
+    private long latestPlan;
+
+    Cores(Resource resource) {
+      cores = resource.workers;
     }
 
-    double success() {
-      return 1.0 * only(call -> call.succeeded).calls.size() / calls.size();
+    @Override
+    public void start(Call call) {
+      changeActive(1);
+      call.working = true;
+      call.doneAtProgress = progress + call.arrival.work();
+      calls.add(call);
+      plan();
     }
 
-    /** The share of the workers' time that went into successes. */
-    double goodput() {
-      return only(call -> call.succeeded).work() / workerSeconds;
+    @Override
+    public void cancel(Call call) {
+      if (call.working) {
+        changeActive(-1);
+        call.working = false;
+        plan();
+        call.end();
+      }
     }
 
-    /** The share of the work done that went into failures. */
-    double waste() {
-      return only(call -> call.ran && !call.succeeded).work() / only(call -> call.ran).work();
+    private void changeActive(int change) {
+      progress += (now - updatedAt) * speed();
+      updatedAt = now;
+      active += change;
     }
 
-    double millisToSucceed(double quantile) {
-      return only(call -> call.succeeded).millis(quantile);
+    private double speed() {
+      return Math.min(1, (double) cores / active);
     }
 
-    double millisToFail(double quantile) {
-      return only(call -> !call.succeeded).millis(quantile);
-    }
-
-    private double work() {
-      return calls.stream().mapToDouble(call -> call.work).sum();
-    }
-
-    private double millis(double quantile) {
-      double[] times = calls.stream().mapToDouble(c -> c.end - c.arrival).sorted().toArray();
-      return times.length == 0 ? 0 : 1000 * times[(int) (quantile * (times.length - 1))];
+    private void plan() {
+      long plan = ++latestPlan;
+      while (!calls.isEmpty() && !calls.peek().working) {
+        calls.remove();
+      }
+      Call first = calls.peek();
+      if (first != null) {
+        after(
+            (long) Math.max(0, (first.doneAtProgress - progress) / speed()),
+            () -> {
+              if (plan == latestPlan) {
+                cancel(first);
+              }
+            });
+      }
     }
   }
 }

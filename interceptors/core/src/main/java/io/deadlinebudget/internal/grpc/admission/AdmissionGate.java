@@ -1,16 +1,15 @@
 package io.deadlinebudget.internal.grpc.admission;
 
 import io.deadlinebudget.event.Gauge;
-import io.deadlinebudget.internal.admission.AdaptiveLimit;
-import io.deadlinebudget.internal.admission.ConcurrencyLimit;
-import io.deadlinebudget.internal.admission.Forecast;
-import io.deadlinebudget.internal.admission.Method;
-import io.deadlinebudget.internal.admission.Permits;
-import io.deadlinebudget.internal.admission.ServiceTimes;
-import io.deadlinebudget.internal.admission.Window;
+import io.deadlinebudget.internal.admission.MethodLoad;
+import io.deadlinebudget.internal.admission.SharedLimit;
+import io.deadlinebudget.internal.admission.SharedLimit.Bounds;
 import io.deadlinebudget.internal.grpc.server.Gate;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.Service;
+import io.deadlinebudget.internal.lookup.MethodLookup;
+import io.deadlinebudget.internal.runtime.Events;
+import io.deadlinebudget.internal.settings.AdmissionRule;
 import io.deadlinebudget.policy.Admission;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -18,73 +17,122 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.DoubleSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Puts a service's unary calls through admission. Thread-safe. */
+/**
+ * Puts a service's calls through admission. It follows the settings of each call, so a limit can be
+ * added, changed or removed while the service runs. Thread-safe.
+ */
 public final class AdmissionGate implements Gate {
   /** A fallback registry lets callers choose method names, so only this many are remembered. */
   private static final int MOST_METHODS = 2000;
 
-  private final Admission admission;
-  private final SharedPermits permits;
-  private final Observer observer;
-  private final Map<String, Method> methods = new ConcurrentHashMap<>();
-  private final Window.Baseline ofOtherMethods = new Window.Baseline();
+  private final Service service;
+  private final Dispatcher dispatcher;
+  private final Map<String, NamedLimit> limits = new ConcurrentHashMap<>();
+  private final Map<String, MethodLoad> methods = new ConcurrentHashMap<>();
+  private final MethodLoad otherMethods = new MethodLoad();
 
-  @SuppressWarnings("unused") // Kept alive for listeners, which may hold them weakly.
-  private final List<Gauge> gauges;
-
-  /** Returns the gate of a service. */
-  public static Gate of(Service service) {
-    return service
-        .settings()
-        .admission()
-        .forAll()
-        .<Gate>map(rule -> new AdmissionGate(service, rule.admission()))
-        .orElse(Gate.OPEN);
+  private AdmissionGate(Service service) {
+    this.service = service;
+    this.dispatcher = new Dispatcher(service);
   }
 
-  private AdmissionGate(Service service, Admission admission) {
-    int min = admission.minConcurrency();
-    int max = admission.maxConcurrency();
-    ConcurrencyLimit limit = min == max ? () -> min : new AdaptiveLimit(min, max);
-    Forecast forecast =
-        min == max ? new Forecast.OfFixedLimit(min) : new Forecast.OfAdaptiveLimit();
-    this.admission = admission;
-    this.permits = new SharedPermits(service, new Permits(limit, admission.queueBound()));
-    this.observer = new Observer(forecast, admission.shedCode());
-    this.gauges =
-        List.of(
-            gauge(service, Gauge.Kind.ADMISSION_LIMIT, permits::limit),
-            gauge(service, Gauge.Kind.ADMISSION_QUEUE, permits::waiting),
-            gauge(
-                service, Gauge.Kind.ADMISSION_RUNNING, () -> permits.held() + observer.running()));
+  /** Returns the gate of a service. */
+  public static AdmissionGate of(Service service) {
+    AdmissionGate gate = new AdmissionGate(service);
+    gate.settingsChanged();
+    return gate;
+  }
+
+  /** Applies the service's present settings to the calls that wait, and shows their gauges. */
+  public void settingsChanged() {
+    MethodLookup<Optional<AdmissionRule>> rules = service.settings().admission();
+    Stream.concat(Stream.of(rules.forAll()), rules.named().values().stream())
+        .flatMap(Optional::stream)
+        .filter(rule -> !rule.admission().isNone())
+        .forEach(rule -> limitOf(rule).follow(rule.admission()));
   }
 
   @Override
   public <Q, A> ServerCall.Listener<Q> startCall(
       InboundCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-    MethodDescriptor<Q, A> descriptor = call.getMethodDescriptor();
-    if (descriptor.getType() != MethodDescriptor.MethodType.UNARY
-        || InboundCall.isInfrastructure(descriptor)) {
+    MethodDescriptor<Q, A> method = call.getMethodDescriptor();
+    AdmissionRule rule = call.hop().settings().admissionOf(method);
+    if (rule == null || !covers(rule.admission(), method)) {
       return next.startCall(call, headers);
     }
-    String name = descriptor.getFullMethodName();
-    Method method = methods.get(name);
-    if (method == null && methods.size() < MOST_METHODS) {
-      method = methods.computeIfAbsent(name, unused -> new Method());
+    NamedLimit limit = limitOf(rule);
+    if (!limit.admission.equals(rule.admission())) {
+      settingsChanged();
     }
-    if (method == null) {
-      name = "other";
-      method = new Method(new ServiceTimes(), ofOtherMethods);
-    }
-    return call.hop().enforced()
-        ? new AdmittedCall<>(call, method, permits, admission.shedCode()).start(headers, next)
-        : observer.start(call, name, headers, next);
+    return new AdmittedCall<>(call, rule.admission(), dispatcher, loadOf(method), limit.shared)
+        .start(headers, next);
   }
 
-  private static Gauge gauge(Service service, Gauge.Kind kind, DoubleSupplier level) {
-    return service.events().gauge(kind, service.name(), null, level);
+  private static boolean covers(Admission admission, MethodDescriptor<?, ?> method) {
+    return !admission.isNone()
+        && (method.getType() == MethodDescriptor.MethodType.UNARY || admission.admitsStreams())
+        && !InboundCall.isInfrastructure(method);
+  }
+
+  private MethodLoad loadOf(MethodDescriptor<?, ?> method) {
+    MethodLoad load = methods.get(method.getFullMethodName());
+    if (load != null || methods.size() >= MOST_METHODS) {
+      return load != null ? load : otherMethods;
+    }
+    return methods.computeIfAbsent(method.getFullMethodName(), name -> new MethodLoad());
+  }
+
+  private NamedLimit limitOf(AdmissionRule rule) {
+    NamedLimit known = limits.get(rule.name());
+    if (known != null) {
+      return known;
+    }
+    NamedLimit created = new NamedLimit(rule.admission());
+    known = limits.putIfAbsent(rule.name(), created);
+    if (known != null) {
+      return known;
+    }
+    created.showGauges(rule.name().equals("*") ? null : rule.name());
+    return created;
+  }
+
+  /** The limit that is set for one name, which all the methods under that name share. */
+  private final class NamedLimit {
+    final SharedLimit shared;
+    volatile Admission admission;
+
+    @SuppressWarnings("unused") // Kept alive for listeners, which may hold them weakly.
+    private volatile List<Gauge> gauges = List.of();
+
+    NamedLimit(Admission admission) {
+      this.shared = new SharedLimit(Bounds.of(admission));
+      this.admission = admission;
+    }
+
+    void follow(Admission next) {
+      if (!admission.equals(next)) {
+        dispatcher.setBounds(shared, Bounds.of(next));
+        admission = next;
+      }
+    }
+
+    void showGauges(@Nullable String target) {
+      Events events = service.events();
+      gauges =
+          List.of(
+              events.gauge(Gauge.Kind.ADMISSION_LIMIT, service.name(), target, this::level),
+              events.gauge(Gauge.Kind.ADMISSION_QUEUE, service.name(), target, shared::waiting),
+              events.gauge(Gauge.Kind.ADMISSION_RUNNING, service.name(), target, shared::running));
+    }
+
+    private double level() {
+      return dispatcher.limiter.limitOf(
+          shared, Math.max(admission.maxConcurrency(), shared.running()));
+    }
   }
 }

@@ -2,98 +2,139 @@ package io.deadlinebudget.internal.grpc.admission;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
-import io.deadlinebudget.internal.admission.Method;
+import io.deadlinebudget.internal.admission.MethodLoad;
+import io.deadlinebudget.internal.admission.SharedLimit;
 import io.deadlinebudget.internal.admission.Ticket;
+import io.deadlinebudget.internal.admission.Ticket.Decision;
+import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
-import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call that needs a permit. It waits by holding back its handler's {@code request(n)}, so gRPC
- * leaves the message unparsed and later delivers it on the server's own executor.
+ * A call that goes through admission. It waits by holding back its handler's {@code request(n)}, so
+ * gRPC leaves the message unparsed and later delivers it on the server's own executor.
  *
  * <p>Decisions come from any thread. The monitor guards the held-back demand.
  */
 final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
-  private final SharedPermits permits;
-  private final Status.Code shedCode;
-  private final Ticket ticket;
-  private volatile @Nullable WatchedListener<Q> listener;
-  private boolean invited;
+  private final Admission admission;
+  private final Dispatcher dispatcher;
+  private final CallTicket ticket;
+
+  /** Null if the call met no limit. */
+  private volatile @Nullable WaitingListener<Q> waiting;
+
+  private volatile boolean invited;
+
+  @GuardedBy("this")
   private int heldBack;
 
   AdmittedCall(
-      InboundCall<Q, A> inbound, Method method, SharedPermits permits, Status.Code shedCode) {
+      InboundCall<Q, A> inbound,
+      Admission admission,
+      Dispatcher dispatcher,
+      MethodLoad method,
+      SharedLimit shared) {
     super(inbound);
-    this.permits = permits;
-    this.shedCode = shedCode;
-    this.ticket =
-        new Ticket(method, inbound.hop().startNanos(), inbound.hop().granted()) {
-          @Override
-          public void carryOut(Decision decision) {
-            switch (decision) {
-              case INVITE -> invite();
-              case RUN -> service().threads().execute(requireNonNull(listener)::resume);
-              case SHED_OVERLOAD -> inbound.refuse(overloaded(inbound), shedCode);
-              case SHED_CANNOT_FINISH -> refuseAsTooLate();
-            }
-          }
-        };
-  }
-
-  static Verdict overloaded(InboundCall<?, ?> call) {
-    return call.hop().verdict(Limit.OVERLOAD, Verdict.Stage.NOT_STARTED);
+    this.admission = admission;
+    this.dispatcher = dispatcher;
+    this.ticket = new CallTicket(method, shared, inbound.hop(), !takesOneRequest());
   }
 
   ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, A> next) {
-    permits.arrive(ticket);
-    if (inbound.isCut()) {
-      callEnded();
-      return new ServerCall.Listener<>() {};
+    ActiveHop hop = inbound.hop();
+    long now = hop.owner().now();
+    if (!hop.enforced()) {
+      if (dispatcher.limiter.observe(ticket, now)) {
+        shed();
+      }
+    } else if (!dispatcher.limiter.tryAdmit(ticket, now)) {
+      return startUnderLimit(headers, next);
     }
-    WatchedListener<Q> started = new WatchedListener<>(this, startHandler(headers, next));
-    listener = started;
-    return started;
+    invited = true;
+    watchContext();
+    return new WatchedListener<>(this, startHandler(headers, next));
+  }
+
+  private ServerCall.Listener<Q> startUnderLimit(Metadata headers, ServerCallHandler<Q, A> next) {
+    WaitingListener<Q> listener = new WaitingListener<>(this, () -> startHandler(headers, next));
+    waiting = listener;
+    Decision decision = dispatcher.arrive(ticket);
+    watchContext();
+    if (decision == Decision.RUN) {
+      invite();
+      return new WatchedListener<>(this, startHandler(headers, next));
+    }
+    if (decision != null) {
+      ticket.carryOut(decision);
+    }
+    // A handler that takes a stream of requests goes to work as soon as it is started.
+    if (takesOneRequest() && !inbound.isCut()) {
+      listener.startHandler();
+    }
+    return listener;
   }
 
   @Override
   public void request(int messages) {
-    synchronized (this) {
-      if (!invited) {
-        heldBack = (int) Math.min(Integer.MAX_VALUE, (long) heldBack + messages);
-        return;
+    if (!invited) {
+      synchronized (this) {
+        if (!invited) {
+          heldBack = (int) Math.min(Integer.MAX_VALUE, (long) heldBack + messages);
+          return;
+        }
       }
     }
     super.request(messages);
   }
 
-  @Override
+  /** Returns whether the call's request may be read. */
+  boolean isInvited() {
+    return invited;
+  }
+
+  /** The whole request of a call that met a limit is here. Returns whether it may run now. */
   boolean requestArrived() {
-    return permits.requestArrived(ticket);
+    Decision decision = dispatcher.requestArrived(ticket);
+    if (decision != null && decision != Decision.RUN) {
+      ticket.carryOut(decision);
+    }
+    return decision == Decision.RUN;
   }
 
   @Override
-  void workEnded(boolean ran, boolean succeeded, long endedAt) {
-    if (ran) {
-      permits.finish(ticket, succeeded, endedAt);
-    } else {
-      permits.leave(ticket);
-    }
+  void missed() {
+    dispatcher.missed(ticket);
+  }
+
+  @Override
+  void workEnded(Result result, long endedAt, boolean mayBeOnTimer) {
+    dispatcher.end(ticket, result, endedAt, mayBeOnTimer);
+  }
+
+  @Override
+  boolean holdsUntilClosed() {
+    return admission.holdAfterCancel().isPresent();
   }
 
   @Override
   long grace() {
-    return permits.lease();
+    return admission.holdAfterCancel().map(Nanos::of).orElseGet(ticket.method()::lease);
   }
 
-  private void invite() {
+  void invite() {
     int messages;
     synchronized (this) {
       invited = true;
@@ -105,13 +146,43 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     }
   }
 
-  /** A call that had too little time from the start is no sign of overload. */
-  private void refuseAsTooLate() {
+  private void shed() {
     ActiveHop hop = inbound.hop();
-    if (ticket.waited && hop.remaining() > 0) {
-      inbound.refuse(overloaded(inbound).withNeeded(Duration.ofNanos(ticket.needed)), shedCode);
-    } else {
-      inbound.refuse(hop.refused(ticket.needed), Status.Code.DEADLINE_EXCEEDED);
+    inbound.refuse(
+        hop.verdict(Limit.OVERLOAD, Verdict.Stage.NOT_STARTED).withPriority(hop.priority()),
+        admission.shedCode());
+  }
+
+  private final class CallTicket extends Ticket {
+    CallTicket(MethodLoad method, SharedLimit shared, ActiveHop hop, boolean hasRequest) {
+      super(method, shared, hop.startNanos(), hop.granted(), hasRequest);
+    }
+
+    @Override
+    protected Priority priority() {
+      return inbound.hop().priority();
+    }
+
+    @Override
+    protected int cohort() {
+      return requireNonNull(inbound.hop().request()).cohort();
+    }
+
+    @Override
+    protected Object caller() {
+      return Objects.requireNonNullElse(requireNonNull(inbound.hop().request()).caller(), "");
+    }
+
+    @Override
+    protected void carryOut(Decision decision) {
+      switch (decision) {
+        case INVITE -> invite();
+        case RUN -> requireNonNull(waiting).resume();
+        case SHED -> shed();
+        case TOO_SHORT ->
+            inbound.refuse(
+                inbound.hop().refused(method().quickCall()), Status.Code.DEADLINE_EXCEEDED);
+      }
     }
   }
 }

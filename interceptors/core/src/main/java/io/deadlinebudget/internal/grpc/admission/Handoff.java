@@ -1,6 +1,6 @@
 package io.deadlinebudget.internal.grpc.admission;
 
-import io.deadlinebudget.internal.admission.Permits.Order;
+import io.deadlinebudget.internal.admission.Limiter.Order;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;

@@ -2,29 +2,65 @@ package io.deadlinebudget.internal.grpc.admission;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
-import io.deadlinebudget.internal.hop.Service;
+import io.deadlinebudget.internal.hop.ActiveHop;
+import io.grpc.Context;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A unary call that knows when its handler's work has really ended: the handler has both returned
- * and closed, or has thrown, or has been silent for a grace period after the call ended without it.
+ * A call that knows when its handler's work has really ended: the handler has both returned and
+ * closed, or has thrown, or has been silent for a grace period after the call ended without it.
  *
- * <p>Any thread may close it. The monitor guards the fields, and nothing is called under it.
+ * <p>It watches the Context as well as the listener, because a server whose executor rejects a task
+ * never tells the listener. Any thread may close it, and nothing is called under the monitor.
  */
-abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
+abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
+    implements Context.CancellationListener {
+  /** The codes that blame the server. The others are answers, such as {@code NOT_FOUND}. */
+  private static final Set<Status.Code> FAILURES =
+      EnumSet.of(
+          Status.Code.CANCELLED,
+          Status.Code.UNKNOWN,
+          Status.Code.DEADLINE_EXCEEDED,
+          Status.Code.RESOURCE_EXHAUSTED,
+          Status.Code.INTERNAL,
+          Status.Code.UNAVAILABLE);
+
+  /** A call that fails this far into its budget was cut off by a deadline above or below it. */
+  private static final double NEAR_THE_DEADLINE = 0.8;
+
   final InboundCall<Q, A> inbound;
+
+  @GuardedBy("this")
   private boolean started;
+
+  @GuardedBy("this")
   private boolean returned;
+
+  @GuardedBy("this")
   private boolean closed;
-  private boolean succeeded;
+
+  @GuardedBy("this")
+  private boolean cancelled;
+
+  @GuardedBy("this")
   private boolean ended;
+
+  /** Set by the close or the cancellation, whichever comes first. */
+  @GuardedBy("this")
+  private @Nullable Result result;
+
+  @GuardedBy("this")
   private @Nullable Future<?> graceTimer;
 
   WatchedCall(InboundCall<Q, A> inbound) {
@@ -32,62 +68,73 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     this.inbound = inbound;
   }
 
-  /** The whole request is here. Returns whether the handler may run now. */
-  abstract boolean requestArrived();
+  /** The call has run out of time, whether or not its work goes on. */
+  abstract void missed();
 
   /** Called exactly once, whether or not the handler ran. */
-  abstract void workEnded(boolean ran, boolean succeeded, long endedAt);
+  abstract void workEnded(Result result, long endedAt, boolean mayBeOnTimer);
 
-  /** How long to wait for an async handler to close a call that is over. */
+  /** Returns whether a handler that returns from a cancelled call may still be working. */
+  abstract boolean holdsUntilClosed();
+
+  /** Returns how long to wait for an async handler to close a call that is over. */
   abstract long grace();
 
-  final Service service() {
-    return inbound.hop().owner();
+  final boolean takesOneRequest() {
+    return getMethodDescriptor().getType().clientSendsOneMessage();
+  }
+
+  final void watchContext() {
+    inbound.context().addListener(this, Runnable::run);
   }
 
   final ServerCall.Listener<Q> startHandler(Metadata headers, ServerCallHandler<Q, A> next) {
+    if (!takesOneRequest()) {
+      synchronized (this) {
+        started = true;
+        returned = true;
+      }
+    }
     try {
       return next.startCall(this, headers);
     } catch (Throwable thrown) {
-      end();
+      end(now(), false);
       throw thrown;
     }
   }
 
-  /** Runs the handler's method, which gRPC does on the half-close. */
+  /** Delivers the half-close, on which gRPC runs the method of a handler that takes one request. */
   final void run(ServerCall.Listener<Q> handler) {
     synchronized (this) {
+      if (cancelled && ended && inbound.hop().enforced()) {
+        return; // Its permit is gone.
+      }
       started = true;
+      returned = false;
     }
-    boolean over = true;
+    boolean threw = true;
     try {
       handler.onHalfClose();
-      // A handler that returns from a cancelled call has given up, even if it does not say so.
-      over = inbound.context().isCancelled();
+      threw = false;
     } finally {
-      synchronized (this) {
-        returned = true;
-        over |= closed;
-      }
-      if (over) {
-        end();
-      }
+      handlerReturned(threw);
     }
   }
 
   @Override
   public final void close(Status status, Metadata trailers) {
+    Result outcome = resultOf(FAILURES.contains(status.getCode()));
     boolean over;
     synchronized (this) {
       closed = true;
-      succeeded = status.isOk();
+      result = result == null ? outcome : result;
       over = returned || !started;
     }
     try {
       super.close(status, trailers);
     } finally {
       if (over) {
-        end();
+        end(now(), false);
       }
     }
   }
@@ -96,19 +143,62 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     return closed;
   }
 
-  /** gRPC has finished with the call, and the handler is not in any of its callbacks. */
-  final void callEnded() {
+  @Override
+  public final void cancelled(Context context) {
+    callEnded(true);
+  }
+
+  /** The call is over for its caller. Harmless if that is known already. */
+  final void callEnded(boolean mayBeOnTimer) {
+    boolean neverStarted;
     boolean mayBeWorking;
+    Result outcome;
     synchronized (this) {
-      mayBeWorking = started && !closed && !ended;
+      if (ended || closed || cancelled) {
+        return;
+      }
+      cancelled = true;
+      outcome = resultOf(true);
+      result = outcome;
+      neverStarted = !started;
+      mayBeWorking = returned;
+      ended = neverStarted;
     }
-    if (!mayBeWorking) {
-      end();
-      return;
+    if (outcome == Result.MISSED) {
+      missed();
     }
-    long now = service().now();
-    Runnable giveUp = () -> service().threads().execute(() -> end(now));
-    Future<?> timer = service().threads().scheduler().schedule(giveUp, grace(), NANOSECONDS);
+    if (neverStarted) {
+      workEnded(outcome == Result.MISSED ? outcome : Result.NEVER_RAN, now(), mayBeOnTimer);
+    } else if (mayBeWorking) {
+      endAfterGrace();
+    }
+  }
+
+  private void handlerReturned(boolean threw) {
+    boolean over;
+    boolean abandoned;
+    synchronized (this) {
+      returned = true;
+      over = threw || closed;
+      abandoned = cancelled;
+    }
+    // A handler that returns from a cancelled call has given up, even if it does not say so.
+    if (over || (abandoned && !holdsUntilClosed())) {
+      end(now(), false);
+    } else if (abandoned) {
+      endAfterGrace();
+    }
+  }
+
+  private void endAfterGrace() {
+    long now = now();
+    Future<?> timer =
+        inbound
+            .hop()
+            .owner()
+            .threads()
+            .scheduler()
+            .schedule(() -> end(now, true), grace(), NANOSECONDS);
     synchronized (this) {
       if (!ended) {
         graceTimer = timer;
@@ -118,26 +208,32 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     timer.cancel(false);
   }
 
-  private void end() {
-    end(service().now());
-  }
-
-  private void end(long endedAt) {
+  private void end(long endedAt, boolean mayBeOnTimer) {
     Future<?> timer;
-    boolean ran;
-    boolean ok;
+    Result outcome;
     synchronized (this) {
       if (ended) {
         return;
       }
       ended = true;
       timer = graceTimer;
-      ran = started;
-      ok = succeeded;
+      outcome = result == null ? resultOf(true) : result;
     }
     if (timer != null) {
       timer.cancel(false);
     }
-    workEnded(ran, ok, endedAt);
+    workEnded(outcome, endedAt, mayBeOnTimer);
+  }
+
+  private Result resultOf(boolean failed) {
+    ActiveHop hop = inbound.hop();
+    if ((double) hop.spent() >= (failed ? NEAR_THE_DEADLINE : 1) * (double) hop.granted()) {
+      return Result.MISSED;
+    }
+    return failed ? Result.FAILED : Result.ANSWERED;
+  }
+
+  private long now() {
+    return inbound.hop().owner().now();
   }
 }

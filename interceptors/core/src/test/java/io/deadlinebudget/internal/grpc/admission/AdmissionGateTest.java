@@ -1,6 +1,6 @@
-package io.deadlinebudget.internal.admission;
+package io.deadlinebudget.internal.grpc.admission;
 
-import static io.deadlinebudget.internal.admission.GatedServer.await;
+import static io.deadlinebudget.internal.grpc.admission.GatedServer.await;
 import static io.grpc.MethodDescriptor.MethodType.SERVER_STREAMING;
 import static io.grpc.MethodDescriptor.MethodType.UNARY;
 import static java.time.Duration.ofMillis;
@@ -13,16 +13,15 @@ import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Reply;
-import io.deadlinebudget.internal.admission.GatedServer.Wiring;
+import io.deadlinebudget.internal.grpc.admission.GatedServer.Wiring;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
-import io.deadlinebudget.policy.Mode;
+import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status.Code;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
@@ -72,15 +71,21 @@ class AdmissionGateTest {
   }
 
   @Test
-  void theAdaptiveLimitStartsAtTwenty() throws Exception {
+  void anAdaptiveLimitHoldsNothingBackAtFirst() {
     DeadlineBudgets.Builder orders =
-        DeadlineBudgets.builder("orders").admission(Admission.adaptive());
+        DeadlineBudgets.builder("orders")
+            .admission(Admission.adaptive())
+            .admission("shop.Reports", Admission.concurrency(8))
+            .admission("shop.Orders/Poll", Admission.none())
+            .inbound("shop.Orders/Export", HopPolicy.defaults().withPriority(Priority.BACKGROUND));
     serve(Wiring.DIRECT, orders);
-    for (int i = 0; i < 21; i++) {
+
+    for (int i = 0; i < 1500; i++) {
       server.send("open");
     }
-    server.awaitLevels(20, 1);
-    assertThat(started).hasSize(20);
+
+    server.awaitLevels(1500, 0);
+    assertThat(started).hasSize(1500);
   }
 
   @ParameterizedTest
@@ -116,19 +121,18 @@ class AdmissionGateTest {
 
   @ParameterizedTest
   @EnumSource
-  void aQueueThatKeepsGrowingShedsItsOldestAndServesItsNewest(Wiring wiring) throws Exception {
+  void aQueueThatKeepsGrowingKeepsItsWaitersWhileTheyHaveTime(Wiring wiring) throws Exception {
     serve(wiring, one());
     Started first = occupy("first");
-    List<Reply> calls = new ArrayList<>();
-    for (int i = 0; i < 30; i++) {
-      calls.add(server.send("call " + i));
-      await("arrival", () -> accountedFor() == calls.size());
+    for (int i = 1; i <= 30; i++) {
+      queue("call " + i, i);
       server.time.advance(ofMillis(25));
     }
-    assertThat(calls.get(0).code()).isEqualTo(Code.DEADLINE_EXCEEDED);
-    assertThat(calls.get(0).verdict().limit()).isEqualTo(Limit.OVERLOAD);
+
     first.answer();
-    next("call 29");
+
+    next("call 1");
+    server.awaitLevels(1, 29);
   }
 
   @ParameterizedTest
@@ -227,19 +231,24 @@ class AdmissionGateTest {
   }
 
   @Test
-  void aCallWithLessTimeThanItsMethodTakesIsRefusedAsBelowItsMinimum() throws Exception {
-    serve(Wiring.DIRECT, one().inbound(HopPolicy.defaults().withCap(ofMillis(100))));
+  void aCallWithLessTimeThanItsMethodTakesIsRefusedOnlyWhileOthersAreShed() throws Exception {
+    serve(
+        Wiring.DIRECT,
+        DeadlineBudgets.builder("shop")
+            .admission(Admission.concurrency(1).withQueueBound(1))
+            .inbound(HopPolicy.defaults().withCap(ofMillis(100))));
     for (int i = 0; i < 16; i++) {
       server.send("slow");
       server.time.advance(ofMillis(110));
       next("slow").answer();
     }
-    Reply refused = server.send("answer");
-    assertThat(refused.code()).isEqualTo(Code.DEADLINE_EXCEEDED);
-    Verdict verdict = refused.verdict();
+    occupy("runs, since nobody waits");
+
+    List<Reply> flood = Stream.generate(() -> server.send("answer")).limit(20).toList();
+
+    Verdict verdict = flood.get(19).verdict();
     assertThat(verdict.limit()).isEqualTo(Limit.MINIMUM);
     assertThat(verdict.needed()).contains(ofMillis(110));
-    server.awaitIdle();
   }
 
   @ParameterizedTest
@@ -310,24 +319,6 @@ class AdmissionGateTest {
     }
   }
 
-  @Test
-  void observedCallsAllRunAndThoseBeyondCapacityAreReported() throws Exception {
-    serve(Wiring.DIRECT, one().mode(Mode.OBSERVE));
-    Started sample = occupy("sample");
-    server.time.advance(ofMillis(100));
-    sample.answer();
-
-    List<Reply> calls = Stream.generate(() -> server.send("burst")).limit(30).toList();
-    server.awaitLevels(30, 0);
-    started.forEach(Started::answer);
-    assertThat(calls).extracting(Reply::code).containsOnly(Code.OK);
-    assertThat(server.heard.ended.stream().flatMap(end -> end.outcome().verdict().stream()))
-        .as("all but the first call and a second of queue")
-        .hasSize(19)
-        .allMatch(verdict -> verdict.limit() == Limit.OVERLOAD);
-    server.awaitIdle();
-  }
-
   @ParameterizedTest
   @EnumSource(names = {"IN_PROCESS", "NETTY"})
   void racingCancellationsAndLeasesNeverBreakTheLimitOrLeak(Wiring wiring) throws Exception {
@@ -394,9 +385,5 @@ class AdmissionGateTest {
     Started call = started.poll(20, SECONDS);
     assertThat(call).extracting(Started::request).isEqualTo(request);
     return call;
-  }
-
-  private int accountedFor() {
-    return server.heard.ended.size() + server.level(Gauge.Kind.ADMISSION_QUEUE);
   }
 }

@@ -1,4 +1,4 @@
-package io.deadlinebudget.internal.admission;
+package io.deadlinebudget.internal.grpc.admission;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -86,6 +86,7 @@ final class GatedServer implements AutoCloseable {
   /** Waits until no permit is held, nobody waits and no timer is left. */
   void awaitIdle() {
     awaitLevels(0, 0);
+    time.advance(java.time.Duration.ofMillis(25));
     await("no timers", () -> time.pendingTimers() == 0);
   }
 

@@ -1,0 +1,47 @@
+package io.deadlinebudget.internal.admission;
+
+/**
+ * Compares the answers under a limit with the hits, which would be answered without one. A limit
+ * sheds hits along with other calls, so far beyond capacity it answers fewer. Not thread-safe.
+ */
+final class Hits {
+  private static final int FEWEST_CALLS = 256;
+
+  /** Older calls count half as much once there are this many. */
+  private static final int MOST_CALLS = 4096;
+
+  /** The limit is kept in a near tie, since it alone answers the calls that are not hits. */
+  private static final double NEAR_TIE = 0.95;
+
+  private final Suspicion cause;
+  private double arrivals;
+  private double answers;
+  private double hits;
+
+  Hits(Suspicion cause) {
+    this.cause = cause;
+  }
+
+  void arrived() {
+    if (++arrivals > MOST_CALLS) {
+      arrivals /= 2;
+      answers /= 2;
+      hits /= 2;
+    }
+  }
+
+  void answered(long latency, double meanLatency) {
+    answers++;
+    hits += latency < Meter.HIT * meanLatency ? 1 : 0;
+  }
+
+  /** Returns whether the hits alone would be more, by over two standard errors. */
+  boolean outnumberAnswers() {
+    if (arrivals < FEWEST_CALLS) {
+      return false;
+    }
+    double anyway = cause.answeredAnyway(cause.hasHits() ? hits / Math.max(1, answers) : 0);
+    double error = Math.sqrt(Math.max(0, anyway * (1 - anyway)) / Math.max(1, answers));
+    return answers / arrivals < NEAR_TIE * anyway - 2 * error;
+  }
+}

@@ -1,0 +1,148 @@
+package io.deadlinebudget.internal.admission;
+
+import io.deadlinebudget.internal.admission.LatencyCurve.Fit;
+
+/**
+ * Moves a limit to the knee of its {@link LatencyCurve}, one sample at a time. Not thread-safe.
+ *
+ * <p>It steps up while the knee may be above all that it has tried, down while it may be below, and
+ * otherwise rests on it. As old points are forgotten it checks both sides again. Up comes first,
+ * because a limit that is too high costs a little latency, and one that is too low costs answers.
+ */
+final class KneeSearch {
+  private enum Step {
+    DOWN,
+    UP,
+    REST
+  }
+
+  private static final double BIG_STEP = 2;
+  private static final double SMALL_STEP = 1.3;
+
+  /** The relative errors that samples aim for. A small step has a small effect to detect. */
+  private static final double ROUGH = 0.1;
+
+  private static final double PRECISE = 0.045;
+  private static final int MOST_CALLS = 512;
+  private static final double LEAST_VARIANCE = 0.25;
+
+  /** The limit rests this many standard errors above the knee. */
+  private static final double MARGIN = 0.6;
+
+  private final LatencyCurve curve = new LatencyCurve();
+  private final long longestSample;
+  private Step step = Step.DOWN;
+  private int limit;
+  private Sample sample;
+  private double variance = LEAST_VARIANCE;
+  private double latency;
+  private double throughput;
+
+  /** Whether the knee has been seen between two limits, after which the steps are small. */
+  private boolean bracketed;
+
+  private boolean checking;
+  private boolean downFirst;
+
+  /**
+   * Starts from a trial that has passed, which is its first sample.
+   *
+   * @param downFirst whether the trial's limit is more than the method is known to have room for
+   */
+  KneeSearch(int limit, Sample trial, boolean downFirst, long longestSample) {
+    this.downFirst = downFirst;
+    this.limit = limit;
+    this.sample = trial;
+    this.longestSample = longestSample;
+  }
+
+  int limit() {
+    return limit;
+  }
+
+  Sample sample() {
+    return sample;
+  }
+
+  /** Returns the latency of the last complete sample. */
+  double latency() {
+    return latency;
+  }
+
+  double throughput() {
+    return throughput;
+  }
+
+  /** Returns the latency that the present sample should not exceed, if nothing else changes. */
+  double expectedLatency() {
+    return Math.max(latency, limit / throughput);
+  }
+
+  boolean isAtKnee() {
+    return step == Step.REST && bracketed;
+  }
+
+  /**
+   * Takes the next step, once the sample is complete.
+   *
+   * @param share how much of the bottleneck's queue this limit may account for, from 0 to 1
+   * @param mayLower whether a step down, which can leave the bottleneck idle, is worth its cost
+   */
+  void advance(int min, double share, boolean mayLower, long now) {
+    Fit fit = measure(share, now);
+    boolean holdsCallsBack = sample.inFlight() * SMALL_STEP > limit;
+    boolean canLower = mayLower && holdsCallsBack && Math.round(fit.lowest()) > min;
+    if (!holdsCallsBack || (downFirst && !canLower && limit > min)) {
+      move(Step.REST, limit, ROUGH);
+    } else if (downFirst && canLower) {
+      downFirst = false;
+      move(Step.DOWN, limit / BIG_STEP, ROUGH);
+    } else if (fit.mayBeHigher()) {
+      downFirst = false;
+      boolean big = !bracketed || step == Step.UP || (curve.size() == 1 && !checking);
+      move(
+          Step.UP,
+          Math.max(fit.highest() + 1, fit.highest() * (big ? BIG_STEP : SMALL_STEP)),
+          big ? ROUGH : PRECISE);
+    } else if (fit.mayBeLower() && canLower) {
+      boolean big = !bracketed || (step == Step.DOWN && fit.best() <= fit.lowest());
+      move(
+          Step.DOWN,
+          Math.min(fit.lowest() - 1, fit.lowest() / (big ? BIG_STEP : SMALL_STEP)),
+          big ? ROUGH : PRECISE);
+    } else {
+      rest(fit);
+    }
+    checking &= curve.size() == 0;
+    limit = Math.max(min, limit);
+  }
+
+  /** The knee that the big steps have found is rough, so they are forgotten and it is checked. */
+  private void rest(Fit fit) {
+    move(Step.REST, fit.best() + MARGIN * (fit.most() - fit.best()), PRECISE);
+    if (!bracketed && !fit.mayBeLower()) {
+      bracketed = true;
+      checking = true;
+      curve.clear();
+    }
+  }
+
+  /** The admitted calls miss their deadlines, so the limit may be far too high. */
+  void halve(long now) {
+    measure(1, now);
+    move(Step.DOWN, limit / BIG_STEP, ROUGH);
+  }
+
+  private Fit measure(double share, long now) {
+    variance = Math.max(LEAST_VARIANCE, (variance + sample.relativeVariance()) / 2);
+    latency = sample.latency(now);
+    throughput = sample.inFlight() / latency;
+    return curve.add(sample.inFlight(), latency, Math.sqrt(variance / sample.endedCalls()), share);
+  }
+
+  private void move(Step direction, double value, double error) {
+    step = direction;
+    limit = (int) Math.max(1, Math.round(value));
+    sample = new Sample((int) Math.min(MOST_CALLS, variance / (error * error)), longestSample);
+  }
+}

@@ -1,0 +1,82 @@
+package io.deadlinebudget.internal.admission;
+
+/**
+ * How a method, or several together, were doing when they came to look overloaded.
+ *
+ * @param latency what a new call would take without a limit
+ * @param endedLatency what the latest calls to end have taken
+ * @param throughput the calls, other than hits, that are known to finish in a nanosecond
+ * @param usualInFlight the calls in flight on a good day, or zero if there has not been one
+ * @param hitShare the share of calls that are hits, and so are answered however bad it gets
+ * @param firstCome whether the other calls end in the order in which they came
+ * @param answeredShare the share of calls, other than hits, that are answered in a collapse
+ * @param budget the mean budget of the calls
+ * @param patience how long a call may take before that counts as trouble
+ */
+record Suspicion(
+    Sign sign,
+    int inFlight,
+    double latency,
+    double endedLatency,
+    double throughput,
+    double usualInFlight,
+    double hitShare,
+    boolean firstCome,
+    double answeredShare,
+    long budget,
+    long patience) {
+
+  enum Sign {
+    /**
+     * More calls come and they are slower, but not at risk yet. That is cause only to join
+     * another's trial.
+     */
+    EARLY_BACKLOG,
+    BACKLOG,
+    COLLAPSE
+  }
+
+  /** A smaller share of quick calls is just the fast end of any spread of latencies. */
+  private static final double FEW_HITS = 0.05;
+
+  /** Where calls overtake each other, as on shared cores, short ones survive beside the hits. */
+  private static final double SURVIVORS_A_HIT = 1.8;
+
+  boolean hasHits() {
+    return hitShare > FEW_HITS;
+  }
+
+  /** Returns the share of calls that would survive a collapse, given the share of hits. */
+  double survivors(double hits) {
+    return firstCome ? hits : SURVIVORS_A_HIT * hits;
+  }
+
+  /** Returns the share of calls that is answered with no limit: as measured, or else foreseen. */
+  double answeredAnyway(double hits) {
+    return sign == Sign.COLLAPSE ? hits + answeredShare : survivors(hits);
+  }
+
+  /** Returns for how many nanoseconds one call needs the whole bottleneck. */
+  double costOfACall() {
+    return throughput == 0 ? (double) budget : (1 - hitShare) / throughput;
+  }
+
+  /** Returns the suspicion about both sets of calls together. */
+  Suspicion plus(Suspicion other) {
+    double rate = inFlight / latency;
+    double otherRate = other.inFlight / other.latency;
+    double weight = rate / (rate + otherRate);
+    return new Suspicion(
+        Sign.BACKLOG,
+        inFlight + other.inFlight,
+        weight * latency + (1 - weight) * other.latency,
+        weight * endedLatency + (1 - weight) * other.endedLatency,
+        throughput + other.throughput,
+        usualInFlight + other.usualInFlight,
+        weight * hitShare + (1 - weight) * other.hitShare,
+        firstCome && other.firstCome,
+        0,
+        Math.max(budget, other.budget),
+        Math.min(patience, other.patience));
+  }
+}
