@@ -98,9 +98,10 @@ public final class DeadlineBudgets {
     }
     channels = new Channels(service);
 
+    AdmissionGate gate = AdmissionGate.of(service);
+    service.policy().onChange(gate::settingsChanged);
     serverInterceptor =
-        new BudgetServerInterceptor(
-            service, AdmissionGate.of(service), new Callers(builder.callerNames));
+        new BudgetServerInterceptor(service, gate, new Callers(builder.callerNames));
     clientInterceptor = new BudgetClientInterceptor(service, null, false);
   }
 

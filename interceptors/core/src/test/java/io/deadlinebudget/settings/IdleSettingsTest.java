@@ -2,6 +2,7 @@ package io.deadlinebudget.settings;
 
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
@@ -120,6 +121,25 @@ class IdleSettingsTest {
     Reply.get(toStore(budgets, ServiceConfig.empty()), CallOptions.DEFAULT);
 
     assertThat(logged).isEmpty();
+  }
+
+  @Test
+  void aMinimumInTheFileThatIsAboveTheCodesCapIsFound() {
+    DeadlineBudgets budgets =
+        rig.virtualBudgets("jobs")
+            .policy(LivePolicyTest.policy("{'scopes': {'*': {'minimum': '100ms'}}}"))
+            .build();
+
+    try (Budget.Scope job = budgets.open("job")) {
+      assertThatThrownBy(() -> Budget.current().cap("pricing", ofMillis(50)))
+          .hasMessageContaining("limit=minimum");
+    }
+
+    assertThat(budgets.warnings())
+        .singleElement()
+        .asString()
+        .contains("$.scopes.pricing", "100ms", "50ms");
+    assertThat(logged).hasSize(1);
   }
 
   @Test

@@ -122,6 +122,18 @@ class LivePolicyTest {
   }
 
   @Test
+  void switchingTheServicesModeWinsOverAModeForAWholeSection() {
+    DeadlineBudgets budgets =
+        rig.virtualBudgets("orders")
+            .policy(policy("{'outbound': {'*': {'cap': '50ms', 'mode': 'enforce'}}}"))
+            .build();
+
+    budgets.setMode(Mode.OBSERVE);
+
+    assertThat(millisSent(toStore(budgets))).isEqualTo(1000);
+  }
+
+  @Test
   void switchingANamesModeWinsOverTheFilesModeForIt() {
     DeadlineBudgets budgets =
         rig.virtualBudgets("orders")

@@ -105,10 +105,13 @@ public record Inheritance(
    */
   public Limits limitsOf(Hop.Kind kind, String name, Limits code) {
     boolean entry = kind == Hop.Kind.ENTRY;
-    service
-        .audit()
-        .used(entry ? Section.ENTRIES : Section.SCOPES, Objects.requireNonNull(name, "name"), now);
-    return (entry ? settings.entries() : settings.scopes()).limitsOf(name, code);
+    Section section = entry ? Section.ENTRIES : Section.SCOPES;
+    service.audit().used(section, Objects.requireNonNull(name, "name"), now);
+    Limits limits = (entry ? settings.entries() : settings.scopes()).limitsOf(name, code);
+    if (limits.minimum() > limits.cap()) {
+      service.audit().contradictory(section, name, limits);
+    }
+    return limits;
   }
 
   /**

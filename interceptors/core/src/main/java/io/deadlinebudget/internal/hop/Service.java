@@ -32,7 +32,7 @@ public final class Service {
       DoubleSupplier random,
       Events events) {
     this.name = name;
-    this.policy = new LivePolicy(layers, events);
+    this.policy = new LivePolicy(layers, events, threads);
     this.ticker = ticker;
     this.threads = threads;
     this.random = random;

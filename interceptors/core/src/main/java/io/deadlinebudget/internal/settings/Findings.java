@@ -61,6 +61,7 @@ record Findings(
   List<Warning> sure() {
     List<Warning> found = new ArrayList<>(policy.warnings());
     written()
+        .filter(name -> !usedBy(name).contains(name.name))
         .filter(name -> isComplete(name) || isTypoOf(name, usedBy(name)))
         .forEach(name -> unmatched(name).ifPresent(found::add));
     Stream.concat(configs.keySet().stream(), calleeMinimums.keySet().stream())

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Layers(
     BudgetPolicy code, Map<String, Mode> codeModes, BudgetPolicy file, Map<String, Mode> switched) {
-  private static final List<Section> METHOD_SECTIONS = List.of(Section.INBOUND, Section.OUTBOUND);
 
   public Layers {
     codeModes = Map.copyOf(codeModes);
@@ -63,25 +62,33 @@ public record Layers(
     return file.source(section, name, setting).equals(found) ? "file" : "code";
   }
 
+  /** Returns each mode that a switch of this name would hide. */
   private static List<Optional<Mode>> modesIn(BudgetPolicy policy, String name) {
+    return sectionsOf(name).stream()
+        .map(
+            section ->
+                policy
+                    .mode(section, name)
+                    .or(() -> name.equals(BudgetPolicy.ALL) ? policy.mode() : Optional.empty()))
+        .toList();
+  }
+
+  private static List<Section> sectionsOf(String name) {
     return name.equals(BudgetPolicy.ALL)
-        ? List.of(policy.mode())
-        : METHOD_SECTIONS.stream().map(section -> policy.mode(section, name)).toList();
+        ? List.of(Section.values())
+        : List.of(Section.INBOUND, Section.OUTBOUND);
   }
 
   private static BudgetPolicy withModes(BudgetPolicy base, Map<String, Mode> modes) {
     BudgetPolicy policy = base;
-    for (var mode : modes.entrySet()) {
-      String name = mode.getKey();
-      policy =
-          name.equals(BudgetPolicy.ALL)
-              ? policy.withMode(mode.getValue())
-              : policy.withMode(name, mode.getValue());
-      for (Section section : METHOD_SECTIONS) {
-        // A mode under the name in one section would win over the one that holds for both.
-        if (!name.equals(BudgetPolicy.ALL)
-            && policy.mode(section, name).orElseThrow() != mode.getValue()) {
-          policy = policy.withMode(section, name, mode.getValue());
+    for (var entry : modes.entrySet()) {
+      String name = entry.getKey();
+      Mode mode = entry.getValue();
+      policy = name.equals(BudgetPolicy.ALL) ? policy.withMode(mode) : policy.withMode(name, mode);
+      for (Section section : sectionsOf(name)) {
+        // A mode under the name in one section would win over the one that holds for all sections.
+        if (policy.mode(section, name).orElse(mode) != mode) {
+          policy = policy.withMode(section, name, mode);
         }
       }
     }

@@ -2,9 +2,12 @@ package io.deadlinebudget.internal.settings;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.internal.runtime.Events;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Mode;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -15,13 +18,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LivePolicy {
   private final Events events;
-  private final SettingsAudit audit = new SettingsAudit(this::settings);
+  private final SettingsAudit audit;
+  private final List<Runnable> onChange = new CopyOnWriteArrayList<>();
   private volatile Settings settings;
 
   @GuardedBy("this")
   private Layers layers;
 
-  public LivePolicy(Layers layers, Events events) {
+  public LivePolicy(Layers layers, Events events, Threads threads) {
+    this.audit = new SettingsAudit(this::settings, threads::execute);
     this.events = events;
     this.layers = layers;
     this.settings = Settings.of(layers.merged());
@@ -34,6 +39,11 @@ public final class LivePolicy {
 
   public SettingsAudit audit() {
     return audit;
+  }
+
+  /** Has {@code follower} run after each change, under no lock. */
+  public void onChange(Runnable follower) {
+    onChange.add(follower);
   }
 
   /** Replaces the file's layer, or reports and throws the reason why it cannot. */
@@ -66,6 +76,7 @@ public final class LivePolicy {
       settings = Settings.of(next.merged());
       layers = next;
     }
+    onChange.forEach(Runnable::run);
     audit.policyChanged();
   }
 }

@@ -2,20 +2,25 @@ package io.deadlinebudget.internal.settings;
 
 import io.deadlinebudget.config.MethodConfig;
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.internal.json.Durations;
+import io.deadlinebudget.internal.json.Printable;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.BudgetPolicy.Warning;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,15 +39,18 @@ public final class SettingsAudit {
   private static final int MOST_NAMES = 1000;
 
   private final Supplier<Settings> settings;
+  private final Executor offCallPath;
   private final Map<Section, Set<String>> used = new EnumMap<>(Section.class);
   private final Map<String, ServiceConfig> configs = new ConcurrentHashMap<>();
   private final Map<String, Duration> calleeMinimums = new ConcurrentHashMap<>();
+  private final Map<String, Warning> contradictions = new ConcurrentHashMap<>();
   private final Set<String> logged = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean reviewPending = new AtomicBoolean();
   private volatile @Nullable Long trafficSince;
   private volatile boolean knowsServedMethods;
 
-  SettingsAudit(Supplier<Settings> settings) {
+  SettingsAudit(Supplier<Settings> settings, Executor offCallPath) {
+    this.offCallPath = offCallPath;
     this.settings = settings;
     for (Section section : Section.values()) {
       used.put(section, ConcurrentHashMap.newKeySet());
@@ -60,7 +68,7 @@ public final class SettingsAudit {
       if (since == null) {
         trafficSince = now;
       } else if (now - since >= PATIENCE && reviewPending.getAndSet(false)) {
-        log(warnings());
+        offCallPath.execute(() -> log(warnings()));
       }
     }
   }
@@ -89,9 +97,27 @@ public final class SettingsAudit {
     log(findings().sure());
   }
 
+  /**
+   * Notes that a scope's limits, which come partly from its code, leave it a minimum above its cap.
+   */
+  public void contradictory(Section section, String name, Limits limits) {
+    String path = "$." + section.name().toLowerCase(Locale.ROOT) + "." + Printable.text(name);
+    if (contradictions.size() < MOST_NAMES && !contradictions.containsKey(path)) {
+      Warning warning =
+          new Warning(
+              path,
+              "with what its code passes, it has a minimum of %s and a cap of %s, so it is always refused; change one of them"
+                  .formatted(
+                      Durations.format(Duration.ofNanos(limits.minimum())),
+                      Durations.format(Duration.ofNanos(limits.cap()))));
+      contradictions.put(path, warning);
+      log(List.of(warning));
+    }
+  }
+
   /** Returns every setting that does nothing, as far as is known by now. */
   public List<Warning> warnings() {
-    return findings().all();
+    return Stream.concat(findings().all().stream(), contradictions.values().stream()).toList();
   }
 
   @Nullable MethodConfig configOf(String method) {
@@ -99,6 +125,7 @@ public final class SettingsAudit {
   }
 
   void policyChanged() {
+    contradictions.clear();
     logged.retainAll(warnings().stream().map(Warning::path).toList());
     trafficSince = null;
     reviewPending.set(true);
