@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.deadlinebudget.check.Service.Handler;
 import io.deadlinebudget.check.Topology.ConfigFile;
 import io.deadlinebudget.config.ServiceConfig;
+import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.BudgetPolicy;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -56,8 +57,13 @@ public final class ChainCheck {
           "%s and %s are both for the service \"%s\"; give each its own \"service\""
               .formatted(earlier.file, file, name));
     }
+    // Admission plays no part in the check, and the file may leave its concurrency to the code.
+    BudgetPolicy code = BudgetPolicy.empty();
+    for (String admitted : policy.admission().keySet()) {
+      code = code.withAdmission(admitted, Admission.adaptive());
+    }
     try {
-      services.put(name, new Service(name, file, BudgetPolicy.empty().overlaidWith(policy)));
+      services.put(name, new Service(name, file, code.overlaidWith(policy)));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(file + ": " + e.getMessage(), e);
     }
@@ -89,6 +95,8 @@ public final class ChainCheck {
   /** Checks every entry: each handler that lists its calls, and that no other handler calls. */
   public Report run(Duration deadline) {
     Topology topology = topology();
+    // Counting refuses a cycle, which would otherwise pass unseen if no entry leads to it.
+    topology.handlers().forEach(handler -> CallCounts.of(topology, handler));
     return run(topology, topology.entries(), deadline);
   }
 
@@ -108,7 +116,7 @@ public final class ChainCheck {
     for (Handler entry : entries) {
       // Counting comes first, because it refuses the cycles that the walk would follow for ever.
       Map<String, Long> mostCalls = CallCounts.of(topology, entry);
-      List<Row> rows = WorstCase.of(topology, entry, deadline, findings);
+      List<Row> rows = WorstCase.of(topology, entry, entry.receives(deadline), findings);
       worstCases.add(new Report.Entry(entry.name(), rows, mostCalls));
     }
     new SettingsCheck(topology, deadline, findings).run();

@@ -30,6 +30,12 @@ final class Service {
       return service.cap(section, name);
     }
 
+    /** An entry mostly inherits no deadline, and then has its default timeout. */
+    Duration receives(Duration deadline) {
+      Optional<Duration> timeout = service.policy.resolve(section, name).defaultTimeout();
+      return section == ENTRIES ? Setting.min(deadline, timeout.orElse(deadline)) : deadline;
+    }
+
     Setting minimum() {
       return service.minimum(section, name);
     }
@@ -63,7 +69,8 @@ final class Service {
                         .map(hop -> new Handler(this, section, hop)))
             .filter(handler -> handler.calls().isPresent())
             .toList();
-    handlers.forEach(handler -> handler.calls().ifPresent(this::noteCalls));
+    handlers.forEach(
+        handler -> handler.calls().ifPresent(all -> methods(all).forEach(calledMethods::add)));
   }
 
   Setting cap(Section section, String hop) {
@@ -74,6 +81,13 @@ final class Service {
   Setting minimum(Section section, String hop) {
     Duration minimum = policy.resolve(section, hop).minimum().orElse(Duration.ZERO);
     return new Setting(minimum, place(section, hop, "minimum"));
+  }
+
+  /** Whether it serves a method by calling the same method, which must then be another's. */
+  boolean isProxyFor(String method) {
+    return policy.calls(INBOUND, method).stream()
+        .flatMap(Service::methods)
+        .anyMatch(method::equals);
   }
 
   Duration reserveOf(Duration budget) {
@@ -91,10 +105,9 @@ final class Service {
         .orElse(place(section, hop).child(setting));
   }
 
-  private void noteCalls(Step step) {
-    if (step.kind() == Step.Kind.CALL) {
-      calledMethods.add(step.name());
-    }
-    step.parts().forEach(this::noteCalls);
+  private static Stream<String> methods(Step step) {
+    return step.kind() == Step.Kind.CALL
+        ? Stream.of(step.name())
+        : step.parts().stream().flatMap(Service::methods);
   }
 }

@@ -8,11 +8,14 @@ import static io.deadlinebudget.policy.BudgetPolicy.ALL;
 import static io.deadlinebudget.policy.BudgetPolicy.Section.OUTBOUND;
 
 import io.deadlinebudget.check.Finding.Severity;
+import io.deadlinebudget.policy.BudgetPolicy;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Mode;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Finds the faults that show without following a request, and so need no list of calls. */
 record SettingsCheck(Topology topology, Duration deadline, Findings findings) {
@@ -24,18 +27,30 @@ record SettingsCheck(Topology topology, Duration deadline, Findings findings) {
           .policy
           .warnings()
           .forEach(warning -> warn(new Place(service.file, warning.path()), warning.message()));
-      if (service.policy.mode().equals(Optional.of(Mode.OBSERVE))) {
-        warn(
-            new Place(service.file, "$.mode"),
-            "the service only observes, and is checked as if it enforced; write \"enforce\" to get"
-                + " these limits");
-      }
+      checkModes(service);
       checkCalls(service);
     }
     for (Topology.ConfigFile file : topology.configs().values()) {
       file.config()
           .warnings()
           .forEach(warning -> warn(new Place(file.file(), warning.path()), warning.message()));
+    }
+  }
+
+  private void checkModes(Service service) {
+    BudgetPolicy policy = service.policy;
+    Set<String> paths = new TreeSet<>();
+    policy.mode().filter(Mode.OBSERVE::equals).ifPresent(mode -> paths.add("$.mode"));
+    for (Section section : Section.values()) {
+      Stream.concat(policy.hops(section).keySet().stream(), policy.modes().keySet().stream())
+          .filter(name -> policy.mode(section, name).equals(Optional.of(Mode.OBSERVE)))
+          .forEach(name -> policy.source(section, name, "mode").ifPresent(paths::add));
+    }
+    for (String path : paths) {
+      warn(
+          new Place(service.file, path),
+          "these limits are only observed, but are checked as if they were enforced; write"
+              + " \"enforce\" to get them");
     }
   }
 

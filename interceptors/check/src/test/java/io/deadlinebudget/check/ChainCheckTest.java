@@ -157,12 +157,44 @@ class ChainCheckTest {
   }
 
   @Test
+  void aNameThatIsOnlyObservedIsAWarningToo() {
+    String observed = CAPPED_QUERY.replace("'cap'", "'mode':'observe','cap'");
+
+    assertThat(summary(orders("'modes':{'s.Orders':'observe'}," + observed)))
+        .containsExactly("WARNING SETTING $.modes.s.Orders", "WARNING SETTING $.outbound.*.mode");
+  }
+
+  @Test
+  void aProxysCallGoesToTheOtherServiceThatServesTheMethod() {
+    ChainCheck check =
+        orders(
+            "'inbound':{'s.Store/Query':{'calls':['s.Store/Query']}},'outbound':{'*':{'cap':'50ms'}}");
+    assertThat(summary(check)).isEmpty();
+
+    check.policy("db.json", policy("'inbound':{'s.Store/Query':{'minimum':'60ms'}}"));
+    assertThat(summary(check)).contains("ERROR CAP_BELOW_MINIMUM $.outbound.*.cap");
+  }
+
+  @Test
+  void aRouteHasNoMoreThanItsDefaultTimeout() {
+    String route =
+        "'entries':{'GET /':{'defaultTimeout':'%s','calls':['s.A/X','s.A/Y']}},'outbound':{'*':{'cap':'100ms'}}";
+
+    assertThat(summary(orders(route.formatted("1s")))).isEmpty();
+    assertThat(summary(orders(route.formatted("200ms"))))
+        .containsExactly("ERROR SEQUENCE_CANNOT_FIT $.outbound.*.cap");
+  }
+
+  @Test
+  void aFileMayLeaveItsConcurrencyToTheCode() {
+    assertThat(summary(orders(CAPPED_QUERY + ",'admission':{'*':{'queueBound':1}}"))).isEmpty();
+  }
+
+  @Test
   void inputThatCannotBeCheckedIsRefusedWithTheCause() {
+    String cycle = "'inbound':{'s.A/X':{'calls':['s.A/Y']},'s.A/Y':{'calls':['s.A/X']}}";
     assertThatIllegalArgumentException()
-        .isThrownBy(
-            () ->
-                orders("'inbound':{'s.Orders/Get':{'calls':['s.Orders/Get']}}")
-                    .run("s.Orders/Get", ofMillis(300)))
+        .isThrownBy(() -> lines(orders(cycle)))
         .withMessageContaining("form a cycle");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> orders(ONE_QUERY).run("s.Orders/Got", ofMillis(300)))

@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 
 /**
  * Three services with random policies and calls. Each handler takes its steps whatever their
- * outcome, and never answers. Every step has a name of its own, and a minimum.
+ * outcome, and never closes its call. Every step has a name of its own, and a minimum.
  */
 final class HangingChain {
   private static final int SERVICES = 3;
@@ -132,7 +132,13 @@ final class HangingChain {
         Map<String, Consumer<StreamObserver<String>>> handlers = new HashMap<>();
         for (String method : policies[level].hops(INBOUND).keySet()) {
           Optional<Step> calls = policies[level].calls(INBOUND, method);
-          handlers.put(method, out -> calls.ifPresent(all -> take(level, all, spendable())));
+          handlers.put(
+              method,
+              out -> {
+                calls.ifPresent(all -> take(level, all, spendable()));
+                // The library answers early for a silent handler, which is not the worst case.
+                out.onNext("");
+              });
         }
         channels[level] = next == null ? null : node.channelTo(next);
         next = node.serve(Fixtures.serving("t.S" + level, handlers));

@@ -56,6 +56,16 @@ final class PolicyChecks {
   void refuseContradictions() {
     refuseBadValues();
     refuseFirst(each(List.of(Section.values()), PolicyChecks::minimumAboveCap));
+    // A name's admission is a limit of its own, so a guess would take it out of the wider one.
+    SettingTree admission = policy.child("admission");
+    for (String name : admission.values().keySet()) {
+      if (!admission.child(name).has("concurrency")) {
+        throw new JsonException(
+            "$.admission." + Printable.text(name),
+            "has no concurrency, which admission does not take from a wider name; write a number,"
+                + " \"adaptive\" or \"none\"");
+      }
+    }
   }
 
   List<Warning> warnings() {

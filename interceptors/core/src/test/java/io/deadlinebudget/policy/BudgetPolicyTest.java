@@ -203,6 +203,15 @@ class BudgetPolicyTest {
   }
 
   @Test
+  void aNameCannotLeaveTheWiderAdmissionWithoutSayingWhatItGets() {
+    BudgetPolicy code = BudgetPolicy.empty().withAdmission("*", Admission.concurrency(8));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> code.overlaidWith(parse("{'admission':{'a.B':{'queueBound':1}}}")))
+        .withMessageContaining("at $.admission.a.B: has no concurrency");
+  }
+
+  @Test
   void whatSetsNothingEqualsTheEmptyPolicy() {
     assertThat(parse("{'version':1,'$schema':'x','inbound':{'*':{}},'retryBudget':{},'mode':null}"))
         .isEqualTo(BudgetPolicy.empty().withHop(INBOUND, "*", ANY))

@@ -50,7 +50,10 @@ public final class Advice {
     return hops;
   }
 
-  /** Returns the least reserve, once enough requests have made calls. */
+  /**
+   * Returns the least reserve, once enough requests have made calls. Its share is that of the
+   * method that it cuts most.
+   */
   public Optional<Suggestion> reserve() {
     return reserve;
   }

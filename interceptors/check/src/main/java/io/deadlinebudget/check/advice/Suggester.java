@@ -73,7 +73,7 @@ final class Suggester {
               .formatted(ignoredHops, Advisor.MAX_NAMES));
     }
     Optional<Suggestion> reserve = reserve();
-    if (reserve.isPresent()) {
+    if (reserve.isPresent() && reserve.get().inPolicy()) {
       Duration least = reserve.get().value();
       Duration most = Collections.max(List.of(least, DEFAULT_MOST_RESERVE));
       policy =
@@ -171,24 +171,40 @@ final class Suggester {
     return Optional.of(new Suggestion("hedgingDelay", delay, 0, false, reason));
   }
 
-  /** The default fraction stays, because healthy traffic does not show what a fallback needs. */
+  /**
+   * All methods share one reserve, so this takes the largest that any of them needs and that harms
+   * none. The default fraction stays, because healthy traffic does not show what a fallback needs.
+   */
   private Optional<Suggestion> reserve() {
-    List<RequestStats> enough =
-        requests().stream().filter(seen -> seen.finishing.count() >= MIN_SAMPLES).toList();
-    return enough.stream()
-        .map(seen -> seen.finishing.quantile(0.99))
-        .max(Comparator.naturalOrder())
-        .map(
-            finishing -> {
-              Duration least = roundUp(times(finishing, RESERVE_MARGIN));
-              double cut = enough.stream().mapToLong(seen -> seen.slack.countBelow(least)).sum();
-              long all = enough.stream().mapToLong(seen -> seen.finishing.count()).sum();
-              String reason =
-                  "10%% of the budget but at least this, which is twice the p99 of %s from a"
-                          .formatted(millis(finishing))
-                      + " request's last call to its answer";
-              return new Suggestion("reserve", least, cut / all, true, reason);
-            });
+    List<Suggestion> largestFirst =
+        requests().stream()
+            .filter(seen -> seen.finishing.count() >= MIN_SAMPLES)
+            .map(seen -> seen.finishing.quantile(0.99))
+            .sorted(Comparator.reverseOrder())
+            .map(this::reserveFor)
+            .toList();
+    return largestFirst.stream()
+        .filter(Suggestion::inPolicy)
+        .findFirst()
+        .or(() -> largestFirst.stream().findFirst());
+  }
+
+  private Suggestion reserveFor(Duration finishing) {
+    Duration least = roundUp(times(finishing, RESERVE_MARGIN));
+    double worstCut =
+        requests().stream()
+            .filter(seen -> seen.finishing.count() > 0)
+            .mapToDouble(seen -> share(seen.slack.countBelow(least), seen.finishing))
+            .reduce(0, Math::max);
+    boolean harmless = worstCut <= 1 - TAIL;
+    String reason =
+        ("10% of the budget but at least this, which is twice a method's p99 of "
+                + millis(finishing))
+            + " from its last call to its answer"
+            + (harmless
+                ? ""
+                : "; not in the policy, as it cuts that share of one method's requests");
+    return new Suggestion("reserve", least, worstCut, harmless, reason);
   }
 
   /**

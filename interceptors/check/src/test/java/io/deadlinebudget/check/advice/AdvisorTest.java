@@ -147,6 +147,25 @@ class AdvisorTest {
   }
 
   @Test
+  void oneMethodsLongFinishGivesNoReserveThatStarvesAnother() {
+    for (int i = 0; i < 200; i++) {
+      try (Budget.Scope export = orders.budgets().open("export", Duration.ofSeconds(10))) {
+        Budget.current().require("load", Duration.ZERO);
+        chain.sleep(DEADLINE);
+      }
+    }
+    requests(1, () -> ask(CACHED));
+
+    Advice advice = advisor.advice("orders");
+    assertThat(advice.policy().reserve()).isEmpty();
+    assertThat(advice.reserve().orElseThrow().shareCut()).isEqualTo(1);
+
+    requests(200, () -> Budget.current().require("load", Duration.ZERO));
+    assertThat(advisor.advice("orders").policy().reserve().orElseThrow().of(DEADLINE))
+        .isEqualTo(ofMillis(30));
+  }
+
+  @Test
   void aRareSlowCallGetsAHedgingDelayAndTheShareThatItsCapWouldCut() {
     store.inject(CACHED, Fault.delay(ofMillis(250)).times(1));
     store.inject(CACHED, Fault.delay(ofMillis(20)).times(7));

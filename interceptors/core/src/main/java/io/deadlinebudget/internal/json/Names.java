@@ -32,7 +32,9 @@ public final class Names {
     int least = mostTypos + 1;
     for (String candidate : new TreeSet<>(known)) {
       int distance =
-          candidate.length() > MAX_LENGTH ? least : distanceToAnyTail(written, fold(candidate));
+          candidate.length() > MAX_LENGTH
+              ? least
+              : distanceToAnyTail(written, fold(candidate), least);
       if (distance < least) {
         least = distance;
         nearest = candidate;
@@ -45,12 +47,17 @@ public final class Names {
     return name.toLowerCase(Locale.ROOT).replace('/', '.');
   }
 
-  /** Compares with the whole candidate, and with what follows each of its dots. */
-  private static int distanceToAnyTail(String written, String candidate) {
-    int least = typos(written, candidate);
-    for (int dot = candidate.indexOf('.'); dot >= 0; dot = candidate.indexOf('.', dot + 1)) {
-      least = Math.min(least, typos(written, candidate.substring(dot + 1)));
-    }
+  /** Compares with the candidate and with what follows each of its dots, up to {@code bound}. */
+  private static int distanceToAnyTail(String written, String candidate, int bound) {
+    int least = bound;
+    int start = 0;
+    do {
+      // Each character by which the lengths differ is an edit, so most tails need no comparing.
+      if (Math.abs(candidate.length() - start - written.length()) < least) {
+        least = Math.min(least, typos(written, candidate.substring(start)));
+      }
+      start = candidate.indexOf('.', start) + 1;
+    } while (start > 0);
     return least;
   }
 

@@ -5,8 +5,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,13 +34,5 @@ public record MethodLookup<V>(Map<String, V> named, V forAll) {
   public V find(String name, @Nullable String service) {
     V value = named.get(name);
     return value != null ? value : service == null ? forAll : named.getOrDefault(service, forAll);
-  }
-
-  /** Returns the lookup of one setting within the values, which skips those that leave it out. */
-  public <S> MethodLookup<Optional<S>> of(Function<V, Optional<S>> setting) {
-    Map<String, Optional<S>> set = new HashMap<>();
-    named.forEach(
-        (name, value) -> setting.apply(value).ifPresent(s -> set.put(name, Optional.of(s))));
-    return new MethodLookup<>(set, setting.apply(forAll));
   }
 }
