@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.retry.Simulation.Fate;
+import io.grpc.Status;
+import java.nio.channels.ClosedChannelException;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -108,6 +110,24 @@ class RetryScenariosTest {
             });
 
     assertThat(load).isLessThanOrEqualTo(1.05);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CUT, 1", "NEVER_SENT, 1", "FAILED, 0"})
+  void aLostConnectionThatNettyCallsUnknownIsRetriedButAServersUnknownIsNot(Fate fate, int saved) {
+    Simulation after =
+        play(
+            RetryBudget.defaults(),
+            100,
+            0,
+            (world, random) -> {
+              world.failure = Status.UNKNOWN.withCause(new ClosedChannelException());
+              world.backend = () -> fate;
+              world.call();
+              world.backend = () -> Fate.ANSWERED;
+            });
+
+    assertThat(after.answered).isEqualTo(saved);
   }
 
   @Test

@@ -27,6 +27,8 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import io.grpc.stub.MetadataUtils;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -124,6 +126,23 @@ class RetryTest extends VirtualRetries {
     Reply.get(afterSuccessesOf(200, 200, 200), rig.within(250));
 
     assertThat(rig.heard.reasons()).containsExactly(Reason.ALLOWED);
+  }
+
+  @Test
+  void aFailureThatComesWhileTheContextIsBeingCancelledClosesTheCallOnce() {
+    Channel channel = channel(Configs.retrying(3, 10));
+    Context.CancellableContext parent = Context.current().withCancellation();
+    // A parent tells its own listeners before it tells its children.
+    parent.addListener(cancelled -> store.call(2).fail(DB_DOWN), Runnable::run);
+    List<Reply> replies = new ArrayList<>();
+    parent.withCancellation().run(() -> replies.add(Reply.get(channel, rig.within(1000))));
+    store.call(1).fail(DB_DOWN);
+    rig.advance(10);
+
+    parent.cancel(null);
+
+    assertThat(replies.get(0).closes).hasValue(1);
+    assertNothingIsLeft();
   }
 
   @Test

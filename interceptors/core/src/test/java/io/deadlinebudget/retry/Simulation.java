@@ -43,6 +43,7 @@ final class Simulation extends Channel {
   /** Decides each attempt's fate as it starts. */
   Supplier<Fate> backend = () -> Fate.ANSWERED;
 
+  Status failure = Status.UNAVAILABLE;
   LongSupplier latencyMillis = () -> 5;
 
   int calls;
@@ -125,8 +126,7 @@ final class Simulation extends Channel {
               if (fate == Fate.ANSWERED || fate == Fate.FAILED) {
                 tracer.inboundTrailers(new Metadata());
               }
-              listener.onClose(
-                  fate == Fate.ANSWERED ? Status.OK : Status.UNAVAILABLE, new Metadata());
+              listener.onClose(fate == Fate.ANSWERED ? Status.OK : failure, new Metadata());
             };
         long latency = fate == Fate.NEVER_SENT ? 0 : latencyMillis.getAsLong();
         ending = time.scheduler().schedule(close, latency, TimeUnit.MILLISECONDS);

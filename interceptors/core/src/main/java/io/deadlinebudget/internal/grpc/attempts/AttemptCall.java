@@ -12,6 +12,7 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.net.SocketAddress;
+import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +72,21 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
     return replica != null && useful ? new Detour(replica, real, 0) : null;
   }
 
+  /**
+   * Returns the code by which to decide on a failure. If a write is the first to notice that the
+   * connection is lost, Netty's transport says UNKNOWN in place of UNAVAILABLE.
+   */
+  Status.Code codeForPolicy(Status status) {
+    boolean lostConnection =
+        status.getCode() == Status.Code.UNKNOWN
+            && status.getCause() instanceof ClosedChannelException
+            && !watch.heardBack();
+    boolean retriesThat = caller.plan().rules().codes().contains(Status.Code.UNAVAILABLE);
+    return lostConnection && retriesThat && caller.hop.enforced()
+        ? Status.Code.UNAVAILABLE
+        : status.getCode();
+  }
+
   /** Credits the channel for a live attempt that has closed with {@code code}. */
   void settle(Status.Code code) {
     RetryPlan plan = caller.plan();
@@ -125,14 +141,14 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
   }
 
   @Override
-  public void onStreamClosed(Status.Code code) {
+  public void onStreamClosed(Status status) {
     Rules rules = caller.plan().rules();
     // A verdict or a pushback in the trailers can call for another attempt whatever the code.
     boolean trailersMatter = rules.hedges() || !caller.hop.enforced();
     boolean mayBeFollowed =
         owner.chosen() == null
             && !watch.hasHeaders()
-            && (rules.codes().contains(code)
+            && (rules.codes().contains(codeForPolicy(status))
                 || (trailersMatter && watch.heardBack())
                 || (detour != null && detour.refusedThePick()));
     if (!mayBeFollowed && owner.live().contains(this)) {

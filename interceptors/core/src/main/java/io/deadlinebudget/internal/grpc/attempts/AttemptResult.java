@@ -83,7 +83,8 @@ record AttemptResult(
       pushback = RetryInfo.delay(trailers).map(Nanos::of).orElse(pushback);
     }
     Verdict verdict = Verdict.from(trailers).orElse(null);
-    return new Failure(status.getCode(), kind, pushback, verdict, failed.charge, failed.funded);
+    return new Failure(
+        failed.codeForPolicy(status), kind, pushback, verdict, failed.charge, failed.funded);
   }
 
   /** Returns this ending with a word on why it was not retried. */

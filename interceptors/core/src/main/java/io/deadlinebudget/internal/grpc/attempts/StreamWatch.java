@@ -40,7 +40,7 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
 
     void onHeadersArrived();
 
-    void onStreamClosed(Status.Code code);
+    void onStreamClosed(Status status);
   }
 
   private final @Nullable Observer observer;
@@ -227,7 +227,7 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     public void streamClosed(Status status) {
       closedWith = status.getCode();
       if (observer != null) {
-        observer.onStreamClosed(status.getCode());
+        observer.onStreamClosed(status);
       }
     }
   }
