@@ -16,7 +16,9 @@ public final class Attempt<T> {
   /** The attempt's place among those sent to its replica, from 1, or zero until it is sent. */
   long sequence;
 
+  /** When it was sent or, until then, picked. */
   long sentAt;
+
   long timeout;
 
   /** Whether a stream has had its response headers. */
@@ -24,7 +26,8 @@ public final class Attempt<T> {
 
   boolean ended;
 
-  Attempt(Replica<T> replica, MethodStats method, boolean testsSuspect) {
+  Attempt(Replica<T> replica, MethodStats method, boolean testsSuspect, long now) {
+    this.sentAt = now;
     this.replica = replica;
     this.method = method;
     this.testsSuspect = testsSuspect;

@@ -18,6 +18,7 @@ final class MethodStats {
 
   private static final int SAMPLES = 64;
   private static final int FEWEST_SAMPLES = 3;
+  private static final int FEWEST_STREAMS = 32;
   private static final long SAMPLE_LIFETIME = SECONDS.toNanos(60);
 
   /** Quantiles cost a sort, so after the first few they are worked out once in so many answers. */
@@ -113,9 +114,17 @@ final class MethodStats {
     return Math.max(LOWEST_RATE, symptomRates[symptom.ordinal()]);
   }
 
-  /** Returns whether most calls have been answered at this age. */
-  boolean isDue(long age) {
-    return usual > 0 && age > DUE_FACTOR * usual + JITTER;
+  /**
+   * Returns whether a call that is given up at this age should have had its answer. A stream may be
+   * waiting for an event or for its own upload, so it counts only if its method has shown, over
+   * many streams, that the first response always takes about the same time.
+   */
+  boolean isMissingItsAnswer(long age) {
+    if (unary) {
+      return usual > 0 && age > DUE_FACTOR * usual + JITTER;
+    }
+    boolean predictable = answers >= FEWEST_STREAMS && high <= NEVER_SLOW_BELOW * usual + JITTER;
+    return predictable && isOverdue(age);
   }
 
   /** Returns whether nearly all calls have been answered at this age. */

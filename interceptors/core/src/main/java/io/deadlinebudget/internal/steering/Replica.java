@@ -106,13 +106,22 @@ final class Replica<T> {
     MethodStats method = attempt.method;
     long age = now - attempt.sentAt;
     backlog.abandoned(attempt);
-    if (method.unary && method.isDue(age) && method.isNearTimeout(age, attempt.timeout)) {
+    if (method.unary && method.isNearTimeout(age, attempt.timeout)) {
       headroom.record(attempt, age);
     }
-    if (method.isDue(age) && !backlog.isOvertaken(attempt)) {
+    if (method.isMissingItsAnswer(age) && !backlog.isOvertaken(attempt)) {
       judge(attempt, Symptom.UNANSWERED, now);
     } else if (method.isSlow(age)) {
       judge(attempt, Symptom.SLOW, now);
+    }
+  }
+
+  /**
+   * A call waits in the transport while the replica is at its limit of streams, or reads nothing.
+   */
+  void neverSent(Attempt<T> attempt, long now) {
+    if (attempt.method.isMissingItsAnswer(now - attempt.sentAt)) {
+      judge(attempt, Symptom.UNANSWERED, now);
     }
   }
 

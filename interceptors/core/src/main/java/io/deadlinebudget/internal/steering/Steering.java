@@ -163,7 +163,14 @@ public final class Steering<T> {
   private void learn(Attempt<T> attempt, Status.Code code, long now) {
     Replica<T> replica = attempt.replica;
     replica.probes.finished(attempt);
-    if (!attempt.wasSent() || (attempt.answered && !SERVER_FAULTS.contains(code))) {
+    boolean givenUp = code == Status.Code.CANCELLED || code == Status.Code.DEADLINE_EXCEEDED;
+    if (!attempt.wasSent()) {
+      if (givenUp) {
+        replica.neverSent(attempt, now);
+      }
+      return;
+    }
+    if (attempt.answered && !SERVER_FAULTS.contains(code)) {
       return;
     }
     if (attempt.method.unary) {
@@ -171,7 +178,7 @@ public final class Steering<T> {
     }
     if (SERVER_FAULTS.contains(code)) {
       replica.failed(attempt, now);
-    } else if (code == Status.Code.CANCELLED || code == Status.Code.DEADLINE_EXCEEDED) {
+    } else if (givenUp) {
       replica.abandoned(attempt, now);
     } else {
       replica.answered(attempt, now);
@@ -204,7 +211,7 @@ public final class Steering<T> {
     }
     Replica<T> replica = inLine(ahead);
     turn = (turn + ahead + 1) % replicas.size();
-    Attempt<T> attempt = new Attempt<>(replica, method, replica.isSuspect());
+    Attempt<T> attempt = new Attempt<>(replica, method, replica.isSuspect(), now);
     replica.probes.picked(attempt, asProbe, now);
     return attempt;
   }

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Drives the decisions one call at a time. */
 class SteeringTest {
@@ -101,6 +102,37 @@ class SteeringTest {
       steering.sent(attempt, Nanos.NONE, now);
     }
     assertThat(steering.avoided(now + MILLISECONDS.toNanos(5000))).isZero();
+  }
+
+  @Test
+  void aReplicaWhoseCallsTimeOutBeforeTheTransportSendsThemIsAvoided() {
+    for (int i = 0; i < 3; i++) {
+      Attempt<String> attempt = pick("b", "c");
+      now += MILLISECONDS.toNanos(300);
+      steering.ended(attempt, Code.CANCELLED, now);
+    }
+    assertThat(steering.avoided(now)).isOne();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {5, 100})
+  void watchesThatAreCancelledBeforeTheirFirstEventDoNotCount(int earlierWatches) {
+    for (int i = 0; i < earlierWatches; i++) {
+      Attempt<String> watch = watch(List.of(), i % 4 == 0 ? 1000 : 10);
+      steering.streamAnswered(watch, now);
+    }
+    for (int i = 0; i < 10; i++) {
+      Attempt<String> watch = watch(List.of("b", "c"), 60_000);
+      steering.ended(watch, Code.CANCELLED, now);
+    }
+    assertThat(steering.avoided(now)).isZero();
+  }
+
+  private Attempt<String> watch(List<String> tried, long quietMillis) {
+    Attempt<String> watch = steering.pick("Watch", false, tried, now);
+    steering.sent(watch, Nanos.NONE, now);
+    now += MILLISECONDS.toNanos(quietMillis);
+    return watch;
   }
 
   @Test
