@@ -1,8 +1,7 @@
 package io.deadlinebudget.internal.steering;
 
-import java.util.Iterator;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.ArrayDeque;
+import java.util.Queue;
 
 /**
  * The open unary attempts that a replica was sent after the latest one that it answered. They show
@@ -17,7 +16,7 @@ final class Backlog {
   /** The oldest calls are the likeliest to be overdue, and a pick has no time to look at all. */
   private static final int MOST_CALLS_CHECKED = 16;
 
-  private final Set<Attempt<?>> oldestFirst = new LinkedHashSet<>();
+  private final Queue<Attempt<?>> oldestFirst = new ArrayDeque<>();
   private long lastSent;
   private long lastAnswered;
 
@@ -30,14 +29,15 @@ final class Backlog {
 
   void answered(Attempt<?> attempt) {
     lastAnswered = Math.max(lastAnswered, attempt.sequence);
-    Iterator<Attempt<?>> attempts = oldestFirst.iterator();
-    while (attempts.hasNext() && isOvertaken(attempts.next())) {
-      attempts.remove();
+    while (!oldestFirst.isEmpty() && isOvertaken(oldestFirst.element())) {
+      oldestFirst.remove();
     }
   }
 
   void abandoned(Attempt<?> attempt) {
-    oldestFirst.remove(attempt);
+    if (attempt.method.unary && !isOvertaken(attempt)) {
+ oldestFirst.remove(attempt);
+}
   }
 
   /** Returns whether the replica has answered this attempt or a later one. */
@@ -47,11 +47,11 @@ final class Backlog {
 
   /** Returns the age of the oldest attempt, or zero if there is none. */
   long age(long now) {
-    return oldestFirst.isEmpty() ? 0 : now - oldestFirst.iterator().next().sentAt;
+    return oldestFirst.isEmpty() ? 0 : now - oldestFirst.element().sentAt;
   }
 
   boolean wasStalledAt(long time) {
-    if (oldestFirst.size() < OVERDUE_CALLS_OF_A_STALL) {
+    if (oldestFirst.size() < OVERDUE_CALLS_OF_A_STALL || age(time) <= MethodStats.JITTER) {
       return false;
     }
     int checked = 0;

@@ -24,6 +24,9 @@ final class MethodStats {
   /** Quantiles cost a sort, so after the first few they are worked out once in so many answers. */
   private static final int ANSWERS_PER_REFRESH = 16;
 
+  /** And no more often than this, however fast the answers come. */
+  private static final long REFRESH_GAP = MILLISECONDS.toNanos(20);
+
   /** Just below the median, so that it is the quicker one's latency if one of two is slow. */
   private static final double USUAL_QUANTILE = 0.4;
 
@@ -67,6 +70,8 @@ final class MethodStats {
   private final double[] symptomRates = new double[Symptom.values().length];
   private int window = ASSUMED_SUCCESSES;
   private long answers;
+  private long refreshedAfter;
+  private long refreshedAt;
   private long previousLatency;
 
   /** The two quantiles, which are zero until enough answers have come. */
@@ -87,9 +92,15 @@ final class MethodStats {
   void recordLatency(long latency, boolean steering, long now) {
     latencies.record(latency, now);
     previousLatency = latency;
-    if (++answers > ANSWERS_PER_REFRESH && answers % ANSWERS_PER_REFRESH != 0) {
-      return;
+    boolean stale = ++answers >= refreshedAfter + ANSWERS_PER_REFRESH && now - refreshedAt >= REFRESH_GAP;
+    if (answers <= ANSWERS_PER_REFRESH || stale) {
+      refresh(steering, now);
     }
+  }
+
+  private void refresh(boolean steering, long now) {
+    refreshedAfter = answers;
+    refreshedAt = now;
     long estimate = latencies.quantile(USUAL_QUANTILE, now);
     if (estimate > 0) {
       boolean mayRise = !steering || answers <= SAMPLES || usual == 0;

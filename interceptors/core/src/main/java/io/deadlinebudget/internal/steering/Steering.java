@@ -197,8 +197,8 @@ public final class Steering<T> {
   @GuardedBy("this")
   private boolean yieldsToNext(int ahead, long now) {
     Replica<T> next = inLine(ahead + 1);
-    return next.condition(now) == Condition.HEALTHY
-        && inLine(ahead).openCalls.yieldsTo(next.openCalls, now);
+    return inLine(ahead).openCalls.yieldsTo(next.openCalls, now)
+ && next.condition(now) == Condition.HEALTHY;
   }
 
   /** Gives the attempt to the replica so far {@code ahead}. Those before it miss their turns. */
