@@ -36,8 +36,8 @@ final class Backlog {
 
   void abandoned(Attempt<?> attempt) {
     if (attempt.method.unary && !isOvertaken(attempt)) {
- oldestFirst.remove(attempt);
-}
+      oldestFirst.remove(attempt);
+    }
   }
 
   /** Returns whether the replica has answered this attempt or a later one. */

@@ -92,7 +92,8 @@ final class MethodStats {
   void recordLatency(long latency, boolean steering, long now) {
     latencies.record(latency, now);
     previousLatency = latency;
-    boolean stale = ++answers >= refreshedAfter + ANSWERS_PER_REFRESH && now - refreshedAt >= REFRESH_GAP;
+    boolean stale =
+        ++answers >= refreshedAfter + ANSWERS_PER_REFRESH && now - refreshedAt >= REFRESH_GAP;
     if (answers <= ANSWERS_PER_REFRESH || stale) {
       refresh(steering, now);
     }

@@ -20,7 +20,7 @@ final class OpenCalls {
   private long periodStart;
   private int ofThisPeriod;
   private int ofPreviousPeriod;
-  private int savedTurns;
+  private int savedTurns = MOST_SAVED_YIELDS * TURNS_PER_YIELD;
 
   OpenCalls(long now) {
     periodStart = now;

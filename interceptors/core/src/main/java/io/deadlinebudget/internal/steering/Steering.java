@@ -198,7 +198,7 @@ public final class Steering<T> {
   private boolean yieldsToNext(int ahead, long now) {
     Replica<T> next = inLine(ahead + 1);
     return inLine(ahead).openCalls.yieldsTo(next.openCalls, now)
- && next.condition(now) == Condition.HEALTHY;
+        && next.condition(now) == Condition.HEALTHY;
   }
 
   /** Gives the attempt to the replica so far {@code ahead}. Those before it miss their turns. */
