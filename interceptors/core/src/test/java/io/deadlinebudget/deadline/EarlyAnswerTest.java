@@ -272,6 +272,20 @@ class EarlyAnswerTest {
   }
 
   @Test
+  void aHandlerThatNeverRecoversIsAnsweredForSoonerUntilItDoes() {
+    serve(rig.virtualBudgets("orders"), () -> hang("query"));
+    for (int call = 0; call < 4; call++) {
+      Reply reply = Reply.get(toOrders, rig.within(100));
+      rig.advance(92);
+      assertThat(reply.isClosed()).isEqualTo(call == 3);
+      rig.advance(8);
+    }
+
+    assertSucceedsAfter(91, Reply.get(toOrders, rig.within(100)));
+    assertSucceedsAfter(94, Reply.get(toOrders, rig.within(100)));
+  }
+
+  @Test
   void aFallbackThatCouldNotOpenItsScopeCountsAsALostResult() {
     call(() -> hang("query"));
     rig.advance(990);

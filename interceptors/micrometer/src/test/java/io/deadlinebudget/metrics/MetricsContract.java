@@ -167,11 +167,13 @@ public abstract class MetricsContract extends HopMetricsContract {
   }
 
   @Test
-  void theCompactListenerHasUnderAQuarterOfTheSeriesAndStillShowsEachCut() throws IOException {
-    long full = seriesOfOneMethod("full", listener());
-    long compact = seriesOfOneMethod("compact", compactListener());
+  void oneMethodHasAtMostAsManySeriesAsTheManualSays() throws IOException {
+    assertThat(seriesOfOneMethod("full", listener())).isBetween(330L, 352L);
+  }
 
-    assertThat(compact).isPositive().isLessThan(full / 4);
+  @Test
+  void theCompactListenerHasUnderAQuarterOfTheSeriesAndStillShowsEachCut() throws IOException {
+    assertThat(seriesOfOneMethod("compact", compactListener())).isBetween(1L, 57L);
     assertThat(value("hop.verdicts", "budget.service=compact", "budget.origin=own")).isEqualTo(1);
     assertThat(series("hop.duration", "budget.service=compact")).hasSize(4);
   }

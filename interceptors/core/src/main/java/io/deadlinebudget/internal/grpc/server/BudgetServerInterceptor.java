@@ -24,7 +24,7 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
 
   private final Gate gate;
   private final Callers callers;
-  private final LateSuccesses lateSuccesses = new LateSuccesses();
+  private final Recoveries recoveries = new Recoveries();
 
   public BudgetServerInterceptor(Service service, Gate gate, Callers callers) {
     this.service = service;
@@ -63,6 +63,6 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
         from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);
 
     return InboundListener.start(
-        new InboundCall<>(call, hop, from.context(), lateSuccesses), headers, next, gate);
+        new InboundCall<>(call, hop, from.context(), recoveries), headers, next, gate);
   }
 }

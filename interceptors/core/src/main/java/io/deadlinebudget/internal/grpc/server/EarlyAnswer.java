@@ -16,13 +16,19 @@ import org.jspecify.annotations.Nullable;
  * cancel or rollback would otherwise cost the caller the verdict.
  *
  * <p>A silent handler may also be working on a fallback. So the answer goes as late as it can, any
- * sign of progress withdraws it, and {@link LateSuccesses} stops it where it has cost a result.
+ * sign of progress withdraws it, and {@link Recoveries} stops it where it has cost a result.
  *
  * <p>A call has one only once something has run out. Any thread may call it.
  */
 final class EarlyAnswer {
   /** Time enough for an answer to reach its caller from a busy machine. */
   private static final long LONGEST_LEAD = TimeUnit.MILLISECONDS.toNanos(20);
+
+  /** The share of the reserve that the answer may take. The rest is always the handler's. */
+  private static final double LEAD = 0.5;
+
+  /** The same, from a handler that has not been using its share to recover. */
+  private static final double LEAD_IF_HOPELESS = 0.8;
 
   /** A handler that hears of a timeout late still gets a quarter of what is left, to react. */
   private static final int REACTION_DIVISOR = 4;
@@ -40,16 +46,19 @@ final class EarlyAnswer {
   }
 
   private final ActiveHop call;
-  private final LateSuccesses lateSuccesses;
+  private final Recoveries recoveries;
   private final Consumer<Verdict> answer;
 
-  /** What the handler has not recovered from. */
   @GuardedBy("this")
-  private @Nullable Timeout pending;
+  private @Nullable Timeout timeout;
 
-  /** What was pending when the time for the answer came. */
+  /** Whether the handler has shown no progress since the timeout. */
   @GuardedBy("this")
-  private @Nullable Timeout due;
+  private boolean silent;
+
+  /** Whether the handler was silent when the time for the answer came. */
+  @GuardedBy("this")
+  private boolean due;
 
   @GuardedBy("this")
   private @Nullable Future<?> timer;
@@ -57,24 +66,27 @@ final class EarlyAnswer {
   @GuardedBy("this")
   private boolean stopped;
 
-  EarlyAnswer(ActiveHop call, LateSuccesses lateSuccesses, Consumer<Verdict> answer) {
+  EarlyAnswer(ActiveHop call, Recoveries recoveries, Consumer<Verdict> answer) {
     this.call = call;
-    this.lateSuccesses = lateSuccesses;
+    this.recoveries = recoveries;
     this.answer = answer;
   }
 
-  /** Notes that a part of the handler has run out, and sets the timer unless it is set. */
+  /** Notes that a part of the handler has run out, and sets the timer. */
   synchronized void ranOut(ActiveHop part, Verdict verdict) {
-    Timeout timeout = new Timeout(part, verdict);
-    if (pending == null || timeout.explainsMoreThan(pending)) {
-      pending = timeout;
+    Timeout latest = new Timeout(part, verdict);
+    if (stopped || (silent && timeout != null && !latest.explainsMoreThan(timeout))) {
+      return;
     }
+    timeout = latest;
+    silent = true;
     long left = callersTimeLeft();
-    // The first half of the reserve is always the handler's.
-    long lead = Math.min(LONGEST_LEAD, Nanos.of(call.reserve()) / 2);
+    double share = recoveries.isHopeless(call, part) ? LEAD_IF_HOPELESS : LEAD;
+    long lead = Math.min(LONGEST_LEAD, Math.round(Nanos.of(call.reserve()) * share));
     long delay = Math.max(left - lead, left / REACTION_DIVISOR);
     boolean beforeCap = delay < call.remaining();
-    if (timer == null && !stopped && left != Nanos.NONE && lead > 0 && beforeCap) {
+    if (!due && left != Nanos.NONE && lead > 0 && beforeCap) {
+      cancelTimer();
       timer = call.owner().threads().scheduler().schedule(this::fire, delay, TimeUnit.NANOSECONDS);
     }
   }
@@ -83,38 +95,41 @@ final class EarlyAnswer {
    * Notes that the handler has gone on to other work or sent a message. It has {@code recovered} if
    * it has a result or is making one, whether or not that can still be sent.
    */
-  void progressed(boolean recovered) {
-    Timeout timeout;
-    synchronized (this) {
-      pending = null;
-      timeout = due;
-    }
+  synchronized void progressed(boolean recovered) {
+    silent = false;
     if (recovered && timeout != null && callersTimeLeft() > 0) {
-      lateSuccesses.note(call, timeout.part);
+      recoveries.recovered(call, timeout.part, due);
     }
   }
 
-  /** Returns the verdict on what the handler has not recovered from, if there is any. */
+  /** Returns the verdict on what the handler has been silent since, if there is any. */
   synchronized @Nullable Verdict verdict() {
-    return pending == null ? null : pending.verdict;
+    return silent && timeout != null ? timeout.verdict : null;
   }
 
   synchronized void stop() {
     stopped = true;
+    cancelTimer();
+  }
+
+  @GuardedBy("this")
+  private void cancelTimer() {
     if (timer != null) {
       timer.cancel(false);
     }
   }
 
   private void fire() {
-    Timeout timeout;
+    Verdict verdict;
     synchronized (this) {
-      timer = null;
-      timeout = stopped ? null : pending;
-      due = timeout;
+      if (stopped || due || !silent || timeout == null) {
+        return;
+      }
+      due = true;
+      verdict = recoveries.allowsAnswer(call, timeout.part) ? timeout.verdict : null;
     }
-    if (timeout != null && !lateSuccesses.waitsFor(call, timeout.part)) {
-      answer.accept(timeout.verdict);
+    if (verdict != null) {
+      answer.accept(verdict);
     }
   }
 

@@ -32,7 +32,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   private final Context context;
   private final @Nullable CapContext capped;
   private final @Nullable InboundReport report;
-  private final LateSuccesses lateSuccesses;
+  private final Recoveries recoveries;
 
   /** Null until a part of the handler runs out. Set under the monitor. */
   private volatile @Nullable EarlyAnswer early;
@@ -40,10 +40,10 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   /** Whether the handler has claimed the reserve or sent its result, or the call is over. */
   private volatile boolean needsNoEarlyAnswer;
 
-  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers, LateSuccesses lateSuccesses) {
+  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers, Recoveries recoveries) {
     super(call);
     this.hop = hop;
-    this.lateSuccesses = lateSuccesses;
+    this.recoveries = recoveries;
     // A deadline that the Context has already has gRPC's timer, so only another one needs ours.
     boolean timed = hop.enforced() && !Objects.equals(hop.deadline(), Nanos.deadlineOf(callers));
     this.capped = timed ? new CapContext(callers, hop) : null;
@@ -147,7 +147,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
       if (early == null) {
         early =
             new EarlyAnswer(
-                hop, lateSuccesses, due -> cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, due)));
+                hop, recoveries, due -> cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, due)));
       }
       answer = early;
     }
