@@ -70,7 +70,7 @@ public final class DeadlineBudgets {
   private final Service service;
 
   private final Channels channels;
-  private final ServerInterceptor serverInterceptor;
+  private final BudgetServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
 
   private DeadlineBudgets(DeadlineBudgets whole) {
@@ -122,7 +122,7 @@ public final class DeadlineBudgets {
    */
   public <B extends ServerBuilder<?>> B configure(B server) {
     Arrival.noteOn(server, service);
-    server.intercept(serverInterceptor);
+    server.intercept(serverInterceptor.forGrpcJava());
     return server;
   }
 

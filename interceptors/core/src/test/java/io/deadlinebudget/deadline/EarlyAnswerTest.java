@@ -13,57 +13,23 @@ import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
-import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Reserve;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
-import io.grpc.Context;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A handler that stays silent after a timeout. Of a second, it can spend 900 ms. */
-class EarlyAnswerTest {
-  @RegisterExtension final Rig rig = new Rig();
-  final Backend handler = new Backend();
-  final Backend store = new Backend();
-  private Channel toStore;
-  private Channel toOrders;
-
-  private void serve(DeadlineBudgets.Builder settings, Runnable work) {
-    DeadlineBudgets orders = settings.build();
-    toStore = rig.virtualChannel(rig.virtualServer(store.service()), orders::configure);
-    toOrders = rig.virtualChannel(rig.virtualServer(orders::configure, handler.service()));
-    handler.script = served -> work.run();
-  }
-
-  private Reply call(DeadlineBudgets.Builder settings, Runnable work) {
-    serve(settings, work);
-    return Reply.get(toOrders, rig.within(1000));
-  }
-
-  private Reply call(Runnable work) {
-    return call(rig.virtualBudgets("orders"), work);
-  }
-
-  private static Context hang(String name) {
-    return Budget.current().open(name, HopPolicy.defaults()).leave();
-  }
-
-  private Backend.Served latest() {
-    return handler.call(handler.calls.size());
-  }
-
+class EarlyAnswerTest extends SilentHandler {
   @ParameterizedTest
   @CsvSource({"100, 95", "300, 285", "1000, 980", "60000, 59980"})
   void theVerdictGoesOutHalfAReserveOrTwentyMillisBeforeTheDeadline(long deadline, long answered) {
@@ -104,7 +70,9 @@ class EarlyAnswerTest {
         rig.channel(
             rig.server(
                 transport,
-                b -> orders.configure(b).intercept(InboundDeadlineTest.WITHOUT_DEADLINE),
+                b ->
+                    b.intercept(orders.serverInterceptor())
+                        .intercept(InboundDeadlineTest.WITHOUT_DEADLINE),
                 service));
     Reply reply = Reply.get(channel, CallOptions.DEFAULT.withDeadlineAfter(60, TimeUnit.SECONDS));
     Handlers.await(rollingBack);
@@ -163,18 +131,33 @@ class EarlyAnswerTest {
   }
 
   @Test
+  void aCapThatFiresLongAfterATimeoutNamesItself() {
+    Reply reply =
+        call(
+            rig.virtualBudgets("orders").inbound(HopPolicy.defaults().withCap(ofMillis(500))),
+            () -> Budget.current().cap("cache", ofMillis(50)).leave());
+    rig.advance(500);
+
+    assertThat(reply.verdict().method()).isEqualTo("shop.Store/Get");
+  }
+
+  @Test
+  void workThatWasOnlyRefusedTakesNoTimeFromTheHandler() {
+    Runnable refused =
+        () ->
+            assertThatThrownBy(() -> Budget.current().require("extras", ofMillis(950)))
+                .hasMessageContaining("minimum");
+
+    assertSucceedsAfter(999, call(refused));
+  }
+
+  @Test
   void anEdgeAnswersEarlyWithNoNames() {
     Reply reply = call(rig.virtualBudgets("orders").edge(true), () -> hang("query"));
     rig.advance(980);
 
     assertThat(reply.code()).isEqualTo(Code.DEADLINE_EXCEEDED);
     assertThat(reply.status() + " " + reply.trailers()).doesNotContain("query");
-  }
-
-  private void assertSucceedsAfter(long millis, Reply reply) {
-    rig.advance(millis);
-    latest().succeed();
-    assertThat(reply.code()).isEqualTo(Code.OK);
   }
 
   @Test
@@ -248,62 +231,5 @@ class EarlyAnswerTest {
         call(
             rig.virtualBudgets("orders").reserve(Reserve.none()),
             () -> Budget.current().cap("cache", ofMillis(50)).leave()));
-  }
-
-  @Test
-  void anEarlyAnswerThatCostAResultIsNotRepeatedUntilResultsStopComing() {
-    Reply lost = call(() -> hang("query"));
-    rig.advance(990);
-    latest().succeed();
-    assertThat(lost.code()).isEqualTo(Code.DEADLINE_EXCEEDED);
-
-    for (int call = 0; call < 50; call++) {
-      assertSucceedsAfter(999, Reply.get(toOrders, rig.within(1000)));
-    }
-    int silent = 0;
-    for (Reply reply; ; silent++) {
-      reply = Reply.get(toOrders, rig.within(1000));
-      rig.advance(1000);
-      if (Verdict.from(reply.trailers()).isPresent() || silent > 100) {
-        break;
-      }
-    }
-    assertThat(silent).isEqualTo(20);
-  }
-
-  @Test
-  void aHandlerThatNeverRecoversIsAnsweredForSoonerUntilItDoes() {
-    serve(rig.virtualBudgets("orders"), () -> hang("query"));
-    for (int call = 0; call < 4; call++) {
-      Reply reply = Reply.get(toOrders, rig.within(100));
-      rig.advance(92);
-      assertThat(reply.isClosed()).isEqualTo(call == 3);
-      rig.advance(8);
-    }
-
-    assertSucceedsAfter(91, Reply.get(toOrders, rig.within(100)));
-    assertSucceedsAfter(94, Reply.get(toOrders, rig.within(100)));
-  }
-
-  @Test
-  void aFallbackThatCouldNotOpenItsScopeCountsAsALostResult() {
-    call(() -> hang("query"));
-    rig.advance(990);
-    assertThatThrownBy(() -> latest().context.run(() -> Budget.current().spendReserve("fallback")))
-        .hasMessageStartingWith("CANCELLED");
-
-    assertSucceedsAfter(999, Reply.get(toOrders, rig.within(1000)));
-  }
-
-  @Test
-  void aResultThatComesAfterTheDeadlineWasNotLostToTheEarlyAnswer() {
-    call(() -> hang("query"));
-    rig.advance(1001);
-    latest().succeed();
-
-    Reply next = Reply.get(toOrders, rig.within(1000));
-    rig.advance(1000);
-
-    assertThat(next.verdict().method()).isEqualTo("query");
   }
 }

@@ -391,6 +391,17 @@ class InboundDeadlineTest {
     assertThat(handler.call(1).context.isCancelled()).isTrue();
   }
 
+  @Test
+  void aDeadlineThatAnOuterInterceptorDropsOnAConfiguredServerStaysDropped() {
+    DeadlineBudgets orders = rig.virtualBudgets("orders").build();
+    Server server =
+        rig.virtualServer(b -> orders.configure(b).intercept(WITHOUT_DEADLINE), handler.service());
+
+    Reply.get(rig.virtualChannel(server), rig.within(100));
+
+    assertThat(handler.call(1).received).isEqualTo(30_000);
+  }
+
   private List<LogRecord> captureWarnings() {
     List<LogRecord> logged = new CopyOnWriteArrayList<>();
     Handler capture =

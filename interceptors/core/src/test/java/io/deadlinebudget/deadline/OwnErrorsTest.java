@@ -17,6 +17,7 @@ import io.deadlinebudget.fixture.Transport;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import io.grpc.InternalMetadata;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerCall;
@@ -205,6 +206,17 @@ class OwnErrorsTest {
     assertThat(Verdict.from(reply.trailers())).isEmpty();
     assertThat(reply.trailers().get(REASON)).isEqualTo("no data");
     assertThat(runs).hasValue(3);
+  }
+
+  @Test
+  void anEdgeForwardsTrailersWhoseNamesHaveNoKey() {
+    settings.edge(true);
+    Metadata odd = InternalMetadata.newMetadata("-bin".getBytes(UTF_8), new byte[] {1});
+
+    Reply reply =
+        call(serve(Mapper.INSIDE, e -> e, () -> Status.NOT_FOUND.asRuntimeException(odd)));
+
+    assertThat(reply.code()).isEqualTo(Code.NOT_FOUND);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.grpc.server;
 
+import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
@@ -25,6 +26,12 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
 
   static Answer of(Status.Code code, Verdict verdict) {
     return explained(code.toStatus(), new Metadata(), verdict);
+  }
+
+  /** Answers for a handler that has been silent since the timeout that {@code verdict} names. */
+  static Answer silentSince(Verdict verdict) {
+    Status status = Status.DEADLINE_EXCEEDED.withDescription("the handler has been silent since");
+    return explained(status, new Metadata(), verdict);
   }
 
   /**
@@ -72,12 +79,13 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
       return new Answer(status, trailers, forwarded.orElse(null));
     }
     // The code and the text are the handler's. But the code may be one that callers retry, and the
-    // same work would meet the same limit again, with less time left.
+    // same work would meet the same limit again, with less time left. Only an attempt's own timeout
+    // is meant to be tried again.
     timeout.writeTo(trailers);
     boolean advisesCaller =
         RetryHeaders.pushback(trailers) != RetryHeaders.NO_PUSHBACK
             || RetryInfo.delay(trailers).isPresent();
-    if (hop.settings().upwardStop() && !advisesCaller) {
+    if (hop.settings().upwardStop() && !advisesCaller && timeout.limit() != Limit.ATTEMPT) {
       RetryHeaders.stopRetries(trailers);
     }
     return new Answer(status, trailers, timeout);

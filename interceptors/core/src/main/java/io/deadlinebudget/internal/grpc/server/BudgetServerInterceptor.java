@@ -33,10 +33,29 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     this.callers = callers;
   }
 
+  /**
+   * Returns this interceptor for grpc-java's own server. That always puts the caller's deadline in
+   * the Context, so if it is missing there, an outer interceptor has dropped it on purpose.
+   */
+  public ServerInterceptor forGrpcJava() {
+    return new ServerInterceptor() {
+      @Override
+      public <Q, A> ServerCall.Listener<Q> interceptCall(
+          ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+        return start(Inheritance.of(Context.current(), service), call, headers, next);
+      }
+    };
+  }
+
   @Override
   public <Q, A> ServerCall.Listener<Q> interceptCall(
       ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
     Inheritance from = TimeoutHeader.addTo(Inheritance.of(Context.current(), service), headers);
+    return start(from, call, headers, next);
+  }
+
+  private <Q, A> ServerCall.Listener<Q> start(
+      Inheritance from, ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
     if (from.parent() != null && from.parent().owner().equals(service)) {
       // Registered twice. A second pass would wait for a permit that the first one holds.
       return next.startCall(call, headers);

@@ -33,15 +33,13 @@ final class EarlyAnswer {
   /** A handler that hears of a timeout late still gets a quarter of what is left, to react. */
   private static final int REACTION_DIVISOR = 4;
 
-  private record Timeout(ActiveHop part, Verdict verdict) {
-    /**
-     * The part that began last is the innermost or the latest one. A part that found nothing left
-     * to spend only shows that an earlier one has used it all.
-     */
+  /** A part that ran out when the call had {@code remaining} of its budget left. */
+  private record Timeout(ActiveHop part, Verdict verdict, long remaining) {
+    /** The part that began last is the innermost or the latest one. */
     boolean explainsMoreThan(Timeout other) {
       long later = part.startNanos() - other.part.startNanos();
       boolean mayEnclose = part.kind() != Hop.Kind.OUTBOUND && part.kind() != other.part.kind();
-      return part.granted() > 0 && (later > 0 || (later == 0 && !mayEnclose));
+      return later > 0 || (later == 0 && !mayEnclose);
     }
   }
 
@@ -60,6 +58,10 @@ final class EarlyAnswer {
   @GuardedBy("this")
   private boolean due;
 
+  /** Whether the answer has gone, and the handler has yet to show how it would have ended. */
+  @GuardedBy("this")
+  private boolean outcomeUnknown;
+
   @GuardedBy("this")
   private @Nullable Future<?> timer;
 
@@ -74,7 +76,7 @@ final class EarlyAnswer {
 
   /** Notes that a part of the handler has run out, and sets the timer. */
   synchronized void ranOut(ActiveHop part, Verdict verdict) {
-    Timeout latest = new Timeout(part, verdict);
+    Timeout latest = new Timeout(part, verdict, call.remaining());
     if (stopped || (silent && timeout != null && !latest.explainsMoreThan(timeout))) {
       return;
     }
@@ -97,14 +99,33 @@ final class EarlyAnswer {
    */
   synchronized void progressed(boolean recovered) {
     silent = false;
+    outcomeUnknown &= !recovered;
     if (recovered && timeout != null && callersTimeLeft() > 0) {
       recoveries.recovered(call, timeout.part, due);
     }
   }
 
-  /** Returns the verdict on what the handler has been silent since, if there is any. */
-  synchronized @Nullable Verdict verdict() {
-    return silent && timeout != null ? timeout.verdict : null;
+  /** Notes that the handler has failed, and not because it was cancelled. */
+  synchronized void failed() {
+    outcomeUnknown = false;
+  }
+
+  /** Notes that no thread is in the handler, and that it is about to hear of the cancellation. */
+  synchronized void released() {
+    if (outcomeUnknown && timeout != null && callersTimeLeft() > 0) {
+      recoveries.gaveUp(call, timeout.part);
+    }
+    outcomeUnknown = false;
+  }
+
+  /**
+   * Returns the verdict on a timeout that left the handler little more than its reserve, if it has
+   * been silent since. After an earlier one, the call's own cap is the better explanation.
+   */
+  synchronized @Nullable Verdict verdictAtCap() {
+    return silent && timeout != null && timeout.remaining <= 2 * Nanos.of(call.reserve())
+        ? timeout.verdict
+        : null;
   }
 
   synchronized void stop() {
@@ -127,6 +148,7 @@ final class EarlyAnswer {
       }
       due = true;
       verdict = recoveries.allowsAnswer(call, timeout.part) ? timeout.verdict : null;
+      outcomeUnknown = verdict != null;
     }
     if (verdict != null) {
       answer.accept(verdict);

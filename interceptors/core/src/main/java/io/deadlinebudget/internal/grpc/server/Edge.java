@@ -20,7 +20,7 @@ final class Edge {
   private static final String PLAIN_TEXT = "the request could not be served in time";
 
   /** Metadata has no key for other names, which a peer may send all the same. */
-  private static final Pattern LEGAL_NAME = Pattern.compile("[a-z0-9_.-]+");
+  private static final Pattern LEGAL_NAME = Pattern.compile("(?!-bin$)[a-z0-9_.-]+");
 
   private Edge() {}
 

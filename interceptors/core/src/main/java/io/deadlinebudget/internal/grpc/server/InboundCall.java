@@ -116,6 +116,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   public boolean answerThrown(Throwable thrown) {
     if (hop.enforced()) {
       Status.Code code = Status.fromThrowable(thrown).getCode();
+      failed(code);
       Answer timeout = Answer.thrown(thrown, hop);
       if (timeout != null && cut(timeout)) {
         return true;
@@ -142,12 +143,13 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
 
   @Override
   public void ranOut(ActiveHop part, Verdict verdict) {
+    if (verdict.stage() == Verdict.Stage.NOT_STARTED) {
+      return; // Work that never started needs no cleaning up.
+    }
     EarlyAnswer answer;
     synchronized (this) {
       if (early == null) {
-        early =
-            new EarlyAnswer(
-                hop, recoveries, due -> cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, due)));
+        early = new EarlyAnswer(hop, recoveries, due -> cut(Answer.silentSince(due)));
       }
       answer = early;
     }
@@ -166,6 +168,8 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   public void close(Status status, Metadata trailers) {
     if (status.isOk()) {
       progressed(true);
+    } else {
+      failed(status.getCode());
     }
     // A handler that watches its Context can get here before the cap's timer does.
     if (status.getCode() != Status.Code.DEADLINE_EXCEEDED) {
@@ -200,6 +204,10 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   /** Stops the call's timers. gRPC has finished with the call, or never got its listener. */
   void release(boolean cancelled) {
     stopEarlyAnswer();
+    EarlyAnswer answer = early;
+    if (answer != null) {
+      answer.released();
+    }
     if (!isCut()) {
       // The Context may be kept for long. After a cut, a late fallback still has to be noticed.
       request().watchWith(null);
@@ -227,6 +235,13 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
     }
   }
 
+  private void failed(Status.Code code) {
+    EarlyAnswer answer = early;
+    if (answer != null && code != Status.Code.CANCELLED) {
+      answer.failed();
+    }
+  }
+
   private void stopEarlyAnswer() {
     needsNoEarlyAnswer = true;
     EarlyAnswer answer = early;
@@ -245,7 +260,7 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
   private void cutIfCapFired() {
     if (capped != null && Nanos.until(hop.deadline()) <= 0) {
       EarlyAnswer answer = early;
-      Verdict stuck = answer == null ? null : answer.verdict();
+      Verdict stuck = answer == null ? null : answer.verdictAtCap();
       Verdict verdict = stuck != null ? stuck : hop.expired(Verdict.Stage.RUNNING);
       cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, verdict));
     }

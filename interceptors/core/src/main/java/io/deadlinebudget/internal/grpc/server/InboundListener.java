@@ -113,7 +113,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
     Context previous = context.attach();
     try {
       if (cancelled) {
-        // As in plain gRPC, the Context is cancelled by the time that the handler hears of it.
+        // As in plain gRPC, a cap's Context is cancelled by the time that the handler hears of it.
         call.release(true);
         if (handler != null) {
           handler.onCancel();

@@ -16,6 +16,9 @@ final class Recoveries {
   /** After this many early answers with no recovery between them, none is expected. */
   private static final int HOPELESS = 3;
 
+  /** A handler that gives up when it is cancelled is left to finish once in this many answers. */
+  private static final int PROBE_INTERVAL = 200;
+
   /** Bounds the memory even if a service names its scopes after URLs. */
   private static final int MOST_KEPT = 1_000;
 
@@ -25,8 +28,8 @@ final class Recoveries {
     }
   }
 
-  private record History(int waitsLeft, int answeredInARow) {
-    static final History NONE = new History(0, 0);
+  private record History(int waitsLeft, int answeredInARow, int untilProbe) {
+    static final History NONE = new History(0, 0, 0);
   }
 
   private final Map<Key, History> histories = new ConcurrentHashMap<>();
@@ -35,7 +38,15 @@ final class Recoveries {
    * Notes that a handler recovered in time, which is {@code late} if the answer was due by then.
    */
   void recovered(Hop call, Hop part, boolean late) {
-    put(call, part, new History(late ? PATIENCE : of(call, part).waitsLeft, 0));
+    put(call, part, new History(late ? PATIENCE : of(call, part).waitsLeft, 0, 0));
+  }
+
+  /** Notes that the answer made a handler give up. Only waiting can show if it would recover. */
+  void gaveUp(Hop call, Hop part) {
+    History was = of(call, part);
+    if (was.untilProbe == 0) {
+      put(call, part, new History(Math.max(1, was.waitsLeft), 0, PROBE_INTERVAL));
+    }
   }
 
   /** Returns whether the handler has lately never recovered from this timeout. */
@@ -51,8 +62,9 @@ final class Recoveries {
         call,
         part,
         allows
-            ? new History(0, Math.min(HOPELESS, was.answeredInARow + 1))
-            : new History(was.waitsLeft - 1, 0));
+            ? new History(
+                0, Math.min(HOPELESS, was.answeredInARow + 1), Math.max(0, was.untilProbe - 1))
+            : new History(was.waitsLeft - 1, 0, was.untilProbe));
     return allows;
   }
 
