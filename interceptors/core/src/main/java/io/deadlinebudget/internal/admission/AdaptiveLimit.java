@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An adaptive limit, from its trial until it lets go. Not thread-safe.
  *
- * <p>It begins as a trial, and stays only if the calls that it admits get quicker and mostly
- * succeed. A {@link KneeSearch} then moves it. It lets go when nobody has been shed for a while, or
- * when it turns out to answer fewer calls than no limit would.
+ * <p>It begins as a {@link Trial}, and stays only if the calls that it admits get quicker and
+ * mostly succeed. A {@link KneeSearch} then moves it. It lets go when nobody has been shed for a
+ * while, or when it turns out to answer fewer calls than no limit would.
  */
 final class AdaptiveLimit {
   enum Phase {
@@ -22,25 +22,30 @@ final class AdaptiveLimit {
     NO_HELP
   }
 
-  /** A trial passes if latency falls to this share of what it was. */
-  private static final double FELL = 0.8;
+  /** A trial admits this share of the calls in flight, or of those that can finish in time. */
+  private static final double CUT = 0.5;
 
-  /** If more of the admitted calls miss, the limit is too high, or is not the cure. */
-  private static final double TOO_MANY_MISSES = 0.25;
-
-  /** If it falls to this share, the limit helps even if many calls still miss. */
-  private static final double FELL_FAR = 0.6;
+  /**
+   * Several methods need a deeper cut, since the slowest of them fill more and more of the queue.
+   */
+  private static final double CUT_FOR_SEVERAL = 0.25;
 
   /** Latency this many times what the search expects means that conditions have changed. */
   private static final double CHANGED = 2;
 
+  /** Latency above this share of the patience is too close to it for comfort. */
+  private static final double SLOW = 0.25;
+
   /** A limit is taken to account for at least this share of its bottleneck's queue. */
   private static final double LEAST_SHARE = 0.3;
 
-  private static final int CALLS_A_TRIAL = 20;
-  private static final double MOST_HITS = 0.7;
-  private static final int PATIENCES_A_TRIAL_WITH_HITS = 4;
-  private static final int PATIENCES_TO_SETTLE = 8;
+  /** A limit is kept in a near tie with the hits, since only it answers the other calls. */
+  private static final double NEAR_TIE = 0.87;
+
+  /** While the search still costs answers, it may fall this far short of them. */
+  private static final double FAR_SHORT = 0.75;
+
+  private static final int PATIENCES_TO_SETTLE = 16;
 
   /** A step down idles the bottleneck for a few dozen calls, so a short burst is spared it. */
   private static final int CALLS_BEFORE_LOWERING = 256;
@@ -49,6 +54,11 @@ final class AdaptiveLimit {
   private static final int ROOM_OF_A_COLD_SERVER = 4;
 
   private static final int PROBES_A_BUDGET = 4;
+  private static final int OTHERS_MEMORY = 64;
+
+  /** The headroom for unlike calls, whose knee is hard to measure, as a share of the knee. */
+  private static final double HEADROOM = 0.4;
+
   private static final int PATIENCES_A_SAMPLE = 2;
 
   private static final long SHORTEST_CALM = SECONDS.toNanos(1);
@@ -56,29 +66,35 @@ final class AdaptiveLimit {
 
   private final Suspicion cause;
   private final int safeLimit;
+  private final Hits hits;
+
   private Phase phase = Phase.TRIAL;
   private int min = 1;
   private int trialLimit;
-  private Sample trial;
+  private Trial trial;
   private @Nullable KneeSearch search;
 
   private boolean missedTooMany;
-  private long trialStart;
+
+  private long provenAt;
   private long lastLoss;
   private long lastStart;
   private long lastInTime;
   private long arrivals;
 
-  private final Hits hits;
+  /** A moving average of the calls in flight that are not under this limit. */
+  private double others;
 
   AdaptiveLimit(Suspicion cause, long now) {
     this.cause = cause;
+
     safeLimit =
         cause.usualInFlight() == 0 ? ROOM_OF_A_COLD_SERVER : (int) Math.ceil(cause.usualInFlight());
-    double finishInHalfTheTime = cause.throughput() * cause.patience() / 2;
-    trialLimit = (int) Math.min(cause.inFlight() / 2.0, Math.max(safeLimit, finishInHalfTheTime));
-    trialStart = now;
-    trial = newTrial();
+    double cut = cause.methods() > 1 ? CUT_FOR_SEVERAL : CUT;
+    double canFinish = cause.throughput() * cause.patience();
+    trialLimit = (int) Math.min(cut * cause.inFlight(), Math.max(safeLimit, cut * canFinish));
+
+    trial = new Trial(cause, now);
     lastLoss = now;
     lastStart = now;
     lastInTime = now;
@@ -101,7 +117,7 @@ final class AdaptiveLimit {
 
   /** A trial is judged on calls that have their whole budget, so that a miss means something. */
   boolean wantsNewest() {
-    return search == null && !trial.isFull();
+    return search == null && !trial.sample.isFull();
   }
 
   /** Returns how long a call would take as one of that many in flight. */
@@ -112,7 +128,7 @@ final class AdaptiveLimit {
   void arrived(int lowestLimit) {
     min = lowestLimit;
     arrivals++;
-    if (search != null && hasHadTimeToSettle(lastStart)) {
+    if (search != null && !search.isSteppingDown()) {
       hits.arrived();
     }
   }
@@ -124,7 +140,7 @@ final class AdaptiveLimit {
   /** Returns the sample that a call starting now is a part of, if any. */
   @Nullable Sample started(int inFlight, long now) {
     lastStart = now;
-    Sample sample = search == null ? trial : search.sample();
+    Sample sample = search == null ? trial.sample : search.sample();
     return sample.take(inFlight, now) ? sample : null;
   }
 
@@ -133,7 +149,7 @@ final class AdaptiveLimit {
     if (result == Result.MISSED || result == Result.NEVER_RAN) {
       return false;
     }
-    if (result == Result.ANSWERED && search != null && hasHadTimeToSettle(now)) {
+    if (result == Result.ANSWERED && search != null && !search.isSteppingDown()) {
       hits.answered(latency, search.latency());
     }
     lastInTime = now;
@@ -142,9 +158,18 @@ final class AdaptiveLimit {
     }
     phase = Phase.TRIAL;
     trialLimit = 2 * safeLimit;
-    trialStart = now;
-    trial = newTrial();
+
+    trial = new Trial(cause, now);
     return true;
+  }
+
+  boolean isPastItsFirstSteps(long now) {
+    return search != null && now - provenAt > cause.patience();
+  }
+
+  /** Returns the latency that was last measured. */
+  double latency() {
+    return search == null ? cause.latency() : search.latency();
   }
 
   boolean isAtKnee() {
@@ -153,15 +178,21 @@ final class AdaptiveLimit {
 
   boolean isInTrouble(long now) {
     return search == null
-        || (!isAtKnee() && search.latency() > cause.patience() / 4.0)
+        || (!isAtKnee() && search.latency() > SLOW * cause.patience())
         || search.sample().meanTime(now) > CHANGED * search.expectedLatency();
   }
 
-  /** Brings the limit up to date. */
-  void review(WaitQueue queue, double share, long now) {
+  /**
+   * Brings the limit up to date.
+   *
+   * @param share its share of the calls in flight under all limits
+   * @param otherCalls the calls in flight that are not under this limit
+   */
+  void review(WaitQueue queue, double share, int otherCalls, long now) {
+    others += (otherCalls - others) / OTHERS_MEMORY;
     if (queue.size() == 0 && now - lastLoss > calm()) {
       phase = Phase.NOT_NEEDED;
-    } else if (hits.outnumberAnswers()) {
+    } else if (answersTooFew(now)) {
       phase = Phase.NO_HELP;
     } else if (phase != Phase.STALLED
         && now - lastInTime > cause.budget()
@@ -170,7 +201,7 @@ final class AdaptiveLimit {
       stall();
     } else if (phase == Phase.TRIAL) {
       judgeTrial(queue, now);
-    } else if (search != null && search.sample().isComplete()) {
+    } else if (search != null && search.sample().isComplete(now)) {
       advance(search, queue, Math.max(LEAST_SHARE, share), now);
     }
   }
@@ -183,30 +214,23 @@ final class AdaptiveLimit {
   }
 
   private void judgeTrial(WaitQueue queue, long now) {
-    boolean fell = trial.leastLatency(now) < FELL * cause.latency();
-    boolean fellFar = trial.leastLatency(now) < FELL_FAR * cause.latency();
-    boolean costly =
-        cause.hasHits() && now - trialStart > PATIENCES_A_TRIAL_WITH_HITS * cause.patience();
-    if (costly
-        || ((!fell || (!fellFar && trial.leastShareMissed() > TOO_MANY_MISSES))
-            && trial.inTime() > 0)) {
-      phase = Phase.NO_HELP;
-    } else if (!trial.isComplete()) {
-      return;
-    } else if (trial.inTime() == 0) {
-      stall();
-    } else if (!fellFar && trial.latency(now) > FELL * cause.latency()) {
-      phase = Phase.NO_HELP;
-    } else {
-      phase = Phase.PROVEN;
-      search =
-          new KneeSearch(
-              limit(),
-              trial,
-              trialLimit > 2 * safeLimit,
-              Math.max(SHORTEST_CALM, PATIENCES_A_SAMPLE * cause.patience()));
-
-      search.advance(min, 1, mayLower(queue), now);
+    switch (trial.judge(now)) {
+      case NOT_YET -> {}
+      case DOES_NOT_HELP -> phase = Phase.NO_HELP;
+      case ALL_MISS -> stall();
+      case HELPS -> {
+        phase = Phase.PROVEN;
+        provenAt = now;
+        long longestSample = Math.max(SHORTEST_CALM, PATIENCES_A_SAMPLE * cause.patience());
+        search =
+            new KneeSearch(
+                limit(),
+                trial.sample,
+                trialLimit > 2 * safeLimit,
+                cause.leastVariance(),
+                longestSample);
+        search.advance(min, 1, 1, mayLower(queue), now);
+      }
     }
   }
 
@@ -215,23 +239,36 @@ final class AdaptiveLimit {
     double latency = sample.latency(now);
 
     boolean missedBefore = missedTooMany;
-    missedTooMany = sample.shareMissed() > TOO_MANY_MISSES;
+    missedTooMany = sample.shareMissed() > Trial.TOO_MANY_MISSES;
 
     if (sample.inTime() == 0) {
       stall();
-    } else if (missedTooMany && missedBefore && latency > FELL * knee.latency()) {
+    } else if (missedTooMany && missedBefore && latency > Trial.FELL * knee.latency()) {
       phase = Phase.NO_HELP;
-    } else if (latency > CHANGED * knee.expectedLatency() && latency > cause.patience() / 4.0) {
-      phase = Phase.NOT_NEEDED;
+    } else if (latency > CHANGED * knee.expectedLatency() && latency > SLOW * cause.patience()) {
+      phase = Phase.NOT_NEEDED; // If there is still an overload, a new trial will show it.
     } else if (missedTooMany) {
       knee.halve(now);
     } else {
-      knee.advance(min, share, mayLower(queue), now);
+      knee.advance(min, share, headroom(latency), mayLower(queue), now);
     }
   }
 
-  private boolean hasHadTimeToSettle(long now) {
-    return isAtKnee() || now - trialStart > PATIENCES_TO_SETTLE * cause.patience();
+  private boolean answersTooFew(long now) {
+    long age = now - provenAt;
+    boolean settled = age > PATIENCES_TO_SETTLE * cause.patience();
+    return search != null
+        && age > cause.patience()
+        && hits.outnumberAnswers(settled ? NEAR_TIE : FAR_SHORT);
+  }
+
+  /**
+   * Returns the factor by which to rest above the knee. Other calls that come and go at the same
+   * bottleneck round its knee off, so that it takes more in flight to keep it busy.
+   */
+  private double headroom(double latency) {
+    double wanted = (cause.methods() > 1 || cause.hasHits() ? HEADROOM : 0) + others / limit();
+    return latency > SLOW * cause.patience() ? 1 : 1 + Math.min(1, wanted);
   }
 
   private boolean mayLower(WaitQueue queue) {
@@ -243,13 +280,6 @@ final class AdaptiveLimit {
     trialLimit = Math.min(limit(), safeLimit);
     search = null;
     phase = cause.hasHits() ? Phase.NO_HELP : Phase.STALLED;
-  }
-
-  /** Hits show nothing of the bottleneck, so they do not count towards the size. */
-  private Sample newTrial() {
-    return new Sample(
-        (int) (CALLS_A_TRIAL / Math.pow(1 - Math.min(MOST_HITS, cause.hitShare()), 2)),
-        cause.patience());
   }
 
   private long calm() {

@@ -67,12 +67,27 @@ final class Bottleneck {
 
   /** Returns whether the limit is failing to hold latency down, as when others flood its pool. */
   boolean isInTrouble(long now) {
-    return cause.sign() == Suspicion.Sign.BACKLOG && !methods.isEmpty() && limit.isInTrouble(now);
+    return !methods.isEmpty()
+        && (cause.mayShareALimit() || (limit.phase() == Phase.PROVEN && !cause.hasHits()))
+        && limit.isInTrouble(now);
+  }
+
+  /** Returns the state of things that a new trial would start from. */
+  Suspicion present() {
+    return limit.phase() == Phase.PROVEN
+        ? cause.with(Math.max(1, inFlight()), limit.latency())
+        : cause;
+  }
+
+  /** Lets go of a method that has come under another setting. */
+  void release(MethodLoad method, long now) {
+    methods.remove(method);
+    method.leaveBottleneck(true, now);
   }
 
   /** Brings the limit up to date. Returns whether any method has left it. */
   boolean review(double share, long now) {
-    limit.review(queue, share, now);
+    limit.review(queue, share, Math.max(0, shared.running() - inFlight()), now);
     boolean over =
         limit.phase() == Phase.NOT_NEEDED
             || limit.phase() == Phase.NO_HELP

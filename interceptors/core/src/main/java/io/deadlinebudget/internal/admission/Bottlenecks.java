@@ -5,20 +5,22 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The adaptive limits of a service. Methods whose backlogs grow at the same time probably wait for
  * the same thing, where no limit on one of them alone would show an effect, so they are tried under
- * one limit. A method with no backlog of its own is never limited. Not thread-safe.
+ * one limit. A method that has neither slowed nor missed deadlines is never limited. Not
+ * thread-safe.
  */
 final class Bottlenecks {
-  /** An early backlog counts for this share of the method's patience. */
+  /** A method counts as slowed for this share of the method's patience. */
   private static final double FRESH = 0.25;
 
   private record Seen(SharedLimit shared, Suspicion suspicion, long at) {}
 
   private final List<Bottleneck> all = new ArrayList<>();
-  private final Map<MethodLoad, Seen> earlyBacklogs = new LinkedHashMap<>();
+  private final Map<MethodLoad, Seen> slowed = new LinkedHashMap<>();
 
   List<Bottleneck> all() {
     return all;
@@ -26,34 +28,62 @@ final class Bottlenecks {
 
   /** Acts on a suspicion about a method that has no limit. */
   void suspect(MethodLoad method, SharedLimit shared, Suspicion suspicion, long now) {
-    if (suspicion.sign() == Sign.EARLY_BACKLOG
-        && all.stream().noneMatch(other -> other.shared.equals(shared) && other.isInTrouble(now))) {
-      earlyBacklogs.put(method, new Seen(shared, suspicion, now));
+    List<Bottleneck> troubled = suspicion.mayShareALimit() ? inTrouble(shared, now) : List.of();
+    if (suspicion.sign() == Sign.SLOWED && troubled.isEmpty()) {
+      if (suspicion.mayShareALimit()) {
+        slowed.put(method, new Seen(shared, suspicion, now));
+      }
       return;
     }
-    Map<MethodLoad, Suspicion> members = new LinkedHashMap<>();
-    members.put(method, suspicion);
-    if (suspicion.sign() != Sign.COLLAPSE) {
-      for (Bottleneck other : all) {
-        if (other.shared.equals(shared) && other.isInTrouble(now)) {
-          other.methods.forEach(member -> members.put(member, member.suspicion()));
-          other.methods.clear();
-        }
-      }
-      earlyBacklogs.forEach(
+    Map<MethodLoad, Suspicion> newcomers = new LinkedHashMap<>(Map.of(method, suspicion));
+    if (suspicion.mayShareALimit()) {
+      slowed.forEach(
           (other, seen) -> {
             if (other.bottleneck == null
                 && seen.shared.equals(shared)
                 && now - seen.at < FRESH * seen.suspicion.patience()) {
-              members.putIfAbsent(other, seen.suspicion);
+              newcomers.putIfAbsent(other, seen.suspicion);
             }
           });
-      earlyBacklogs.clear();
+      slowed.clear();
     }
-    Bottleneck bottleneck =
-        new Bottleneck(
-            shared, members.values().stream().reduce(Suspicion::plus).orElseThrow(), now);
-    members.forEach((member, own) -> member.join(bottleneck, own));
+    combine(shared, newcomers, troubled, now);
+  }
+
+  /** Makes one limit of those that have each helped but together cannot get latency down. */
+  void mergeRivals(SharedLimit shared, long now) {
+    if (all.size() > 1) {
+      List<Bottleneck> rivals =
+          inTrouble(shared, now).stream()
+              .filter(other -> other.limit.isPastItsFirstSteps(now))
+              .toList();
+      if (rivals.size() > 1) {
+        combine(shared, Map.of(), rivals, now);
+      }
+    }
+  }
+
+  private List<Bottleneck> inTrouble(SharedLimit shared, long now) {
+    return all.stream()
+        .filter(other -> other.shared.equals(shared) && other.isInTrouble(now))
+        .toList();
+  }
+
+  private void combine(
+      SharedLimit shared,
+      Map<MethodLoad, Suspicion> newcomers,
+      List<Bottleneck> replaced,
+      long now) {
+    Suspicion cause =
+        Stream.concat(newcomers.values().stream(), replaced.stream().map(Bottleneck::present))
+            .reduce(Suspicion::plus)
+            .orElseThrow();
+    Bottleneck bottleneck = new Bottleneck(shared, cause, now);
+    for (Bottleneck old : replaced) {
+      old.methods.forEach(method -> method.join(bottleneck, method.suspicion()));
+      old.methods.clear();
+    }
+    newcomers.forEach((method, own) -> method.join(bottleneck, own));
     all.add(bottleneck);
   }
 

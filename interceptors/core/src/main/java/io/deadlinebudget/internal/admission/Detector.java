@@ -33,7 +33,7 @@ final class Detector {
   private static final double SURGE = 1.25;
 
   /** A method has collapsed if this share of its calls miss. */
-  private static final double MOST = 0.6;
+  private static final double MOST = 0.75;
 
   /** Or if this share miss while hardly any are quick, as behind a first-come queue. */
   private static final double SOME = 0.1;
@@ -67,6 +67,10 @@ final class Detector {
 
   private final Usual usual = new Usual();
   private long budget;
+
+  /** The throughput when a backlog last grew, which is the capacity then, or zero. */
+  private double capacity;
+
   private long shortBudget;
   private double pause;
   private long pausedAt;
@@ -128,6 +132,7 @@ final class Detector {
     boolean flat =
         earlier.ended() >= CALLS_IN_A_TREND / 2
             && recent.throughput() < FLAT * earlier.throughput();
+    capacity = outrun && slower && recent.missed() == 0 ? throughput : capacity;
     if (outrun
         && slower
         && flat
@@ -135,14 +140,13 @@ final class Detector {
         && !isPaused(Sign.BACKLOG, recent)) {
       return suspect(Sign.BACKLOG, recent, wait, throughput, keepHits);
     }
-    boolean early =
+    boolean slowed =
         usual.latency() == 0
             ? outrun
                 && recent.meanLatency() > FLAT * earlier.meanLatency()
                 && recent.throughput() < SLOWER * earlier.throughput()
-            : recent.demand() > SURGE * usual.throughput()
-                && recent.meanLatency() > SLOWER * usual.latency();
-    return early ? suspect(Sign.EARLY_BACKLOG, recent, wait, throughput, keepHits) : null;
+            : hasSurged(recent) && recent.meanLatency() > SLOWER * usual.latency();
+    return slowed ? suspect(Sign.SLOWED, recent, wait, throughput, keepHits) : null;
   }
 
   /** Looks at the calls of the last budget, or of longer if those are too few. */
@@ -159,8 +163,16 @@ final class Detector {
                 && recent.missed() > recent.hits() * MISSES_A_HIT;
         double latency = Math.max(recent.meanLatency(), now.inFlight() / recent.arrivalRate());
         double inTime = (double) recent.answered() / recent.time();
-        return collapsed && !isPaused(Sign.COLLAPSE, recent)
-            ? suspect(Sign.COLLAPSE, recent, Math.min((double) budget, latency), inTime, keepHits)
+        boolean earnsATrial = collapsed && !isPaused(Sign.COLLAPSE, recent);
+        boolean slowed =
+            hasSurged(recent) && recent.shareMissed() > HARDLY_ANY && latency > budget / 2.0;
+        return earnsATrial || slowed
+            ? suspect(
+                earnsATrial ? Sign.COLLAPSE : Sign.SLOWED,
+                recent,
+                Math.min((double) budget, latency),
+                inTime,
+                keepHits)
             : null;
       }
     }
@@ -173,6 +185,8 @@ final class Detector {
     Suspicion suspicion =
         new Suspicion(
             sign,
+            sign == Sign.BACKLOG || hasSurged(recent),
+            1,
             recent.inFlight(),
             Math.max(1, latency * (1 - hitShare)),
             recent.meanLatency(),
@@ -184,13 +198,16 @@ final class Detector {
             budget,
             patience());
     // A limit sheds hits along with the other calls.
-    if (suspicion.hasHits()
-        && recent.shareEnded() < CLEARLY_FEWER * suspicion.survivors(hitShare)) {
+    double share =
+        capacity == 0
+            ? recent.shareEnded()
+            : Math.min(recent.shareEnded(), capacity / recent.demand());
+    if (suspicion.hasHits() && share < CLEARLY_FEWER * suspicion.survivors(hitShare)) {
       return null;
     }
-    if (sign != Sign.EARLY_BACKLOG) {
+    if (sign != Sign.SLOWED) {
       arrivalRateAtTrial = recent.arrivalRate();
-      signAtTrial = sign;
+      signAtTrial = suspicion.hasHits() ? Sign.COLLAPSE : sign;
     }
     return suspicion;
   }
@@ -199,11 +216,19 @@ final class Detector {
    * A failed trial says nothing about twice the traffic or a graver sign, so those end the pause.
    */
   private boolean isPaused(Sign sign, Totals recent) {
-    double budgets = pause * (1 + PAUSE_IF_ALL_SUCCEED * (1 - recent.shareMissed()));
+    double budgets =
+        pause
+            * (1
+                + PAUSE_IF_ALL_SUCCEED
+                    * Math.min(1, (double) (recent.hits() + recent.answered()) / recent.arrived()));
     return pause > 0
         && sign.compareTo(signAtTrial) <= 0
         && rounds.get(rounds.size() - 1).time() - pausedAt < budgets * budget
         && recent.arrivalRate() < 2 * arrivalRateAtTrial;
+  }
+
+  private boolean hasSurged(Totals recent) {
+    return recent.demand() > SURGE * usual.throughput();
   }
 
   private int lastRoundWithAtMost(int inFlight, int from) {

@@ -1,17 +1,14 @@
 package io.deadlinebudget.internal.admission;
 
 /**
- * Compares the answers under a limit with the hits, which would be answered without one. A limit
- * sheds hits along with other calls, so far beyond capacity it answers fewer. Not thread-safe.
+ * Compares the answers under a limit with those without one, which are mostly hits. A limit sheds
+ * hits along with other calls, so far beyond capacity it answers fewer. Not thread-safe.
  */
 final class Hits {
   private static final int FEWEST_CALLS = 256;
 
   /** Older calls count half as much once there are this many. */
   private static final int MOST_CALLS = 4096;
-
-  /** The limit is kept in a near tie, since it alone answers the calls that are not hits. */
-  private static final double NEAR_TIE = 0.95;
 
   private final Suspicion cause;
   private double arrivals;
@@ -35,13 +32,13 @@ final class Hits {
     hits += latency < Meter.HIT * meanLatency ? 1 : 0;
   }
 
-  /** Returns whether the hits alone would be more, by over two standard errors. */
-  boolean outnumberAnswers() {
+  /** Returns whether the answers are under that share of those with no limit, beyond chance. */
+  boolean outnumberAnswers(double tolerance) {
     if (arrivals < FEWEST_CALLS) {
       return false;
     }
     double anyway = cause.answeredAnyway(cause.hasHits() ? hits / Math.max(1, answers) : 0);
     double error = Math.sqrt(Math.max(0, anyway * (1 - anyway)) / Math.max(1, answers));
-    return answers / arrivals < NEAR_TIE * anyway - 2 * error;
+    return answers / arrivals < tolerance * anyway - 2 * error;
   }
 }

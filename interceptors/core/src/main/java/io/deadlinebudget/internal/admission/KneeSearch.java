@@ -24,7 +24,6 @@ final class KneeSearch {
 
   private static final double PRECISE = 0.045;
   private static final int MOST_CALLS = 512;
-  private static final double LEAST_VARIANCE = 0.25;
 
   /** The limit rests this many standard errors above the knee. */
   private static final double MARGIN = 0.6;
@@ -34,14 +33,18 @@ final class KneeSearch {
   private Step step = Step.DOWN;
   private int limit;
   private Sample sample;
-  private double variance = LEAST_VARIANCE;
+  private final double leastVariance;
+  private double variance;
+
   private double latency;
   private double throughput;
 
   /** Whether the knee has been seen between two limits, after which the steps are small. */
   private boolean bracketed;
 
+  /** Whether the curve has been cleared on purpose, and not because the work has changed. */
   private boolean checking;
+
   private boolean downFirst;
 
   /**
@@ -49,7 +52,9 @@ final class KneeSearch {
    *
    * @param downFirst whether the trial's limit is more than the method is known to have room for
    */
-  KneeSearch(int limit, Sample trial, boolean downFirst, long longestSample) {
+  KneeSearch(int limit, Sample trial, boolean downFirst, double leastVariance, long longestSample) {
+    this.leastVariance = leastVariance;
+    this.variance = leastVariance;
     this.downFirst = downFirst;
     this.limit = limit;
     this.sample = trial;
@@ -78,6 +83,10 @@ final class KneeSearch {
     return Math.max(latency, limit / throughput);
   }
 
+  boolean isSteppingDown() {
+    return step == Step.DOWN;
+  }
+
   boolean isAtKnee() {
     return step == Step.REST && bracketed;
   }
@@ -86,10 +95,12 @@ final class KneeSearch {
    * Takes the next step, once the sample is complete.
    *
    * @param share how much of the bottleneck's queue this limit may account for, from 0 to 1
+   * @param headroom the factor by which to rest above the knee
    * @param mayLower whether a step down, which can leave the bottleneck idle, is worth its cost
    */
-  void advance(int min, double share, boolean mayLower, long now) {
+  void advance(int min, double share, double headroom, boolean mayLower, long now) {
     Fit fit = measure(share, now);
+
     boolean holdsCallsBack = sample.inFlight() * SMALL_STEP > limit;
     boolean canLower = mayLower && holdsCallsBack && Math.round(fit.lowest()) > min;
     if (!holdsCallsBack || (downFirst && !canLower && limit > min)) {
@@ -111,15 +122,15 @@ final class KneeSearch {
           Math.min(fit.lowest() - 1, fit.lowest() / (big ? BIG_STEP : SMALL_STEP)),
           big ? ROUGH : PRECISE);
     } else {
-      rest(fit);
+      rest(fit, headroom);
     }
     checking &= curve.size() == 0;
     limit = Math.max(min, limit);
   }
 
   /** The knee that the big steps have found is rough, so they are forgotten and it is checked. */
-  private void rest(Fit fit) {
-    move(Step.REST, fit.best() + MARGIN * (fit.most() - fit.best()), PRECISE);
+  private void rest(Fit fit, double headroom) {
+    move(Step.REST, headroom * (fit.best() + MARGIN * (fit.most() - fit.best())), PRECISE);
     if (!bracketed && !fit.mayBeLower()) {
       bracketed = true;
       checking = true;
@@ -134,7 +145,7 @@ final class KneeSearch {
   }
 
   private Fit measure(double share, long now) {
-    variance = Math.max(LEAST_VARIANCE, (variance + sample.relativeVariance()) / 2);
+    variance = Math.max(leastVariance, (variance + sample.relativeVariance()) / 2);
     latency = sample.latency(now);
     throughput = sample.inFlight() / latency;
     return curve.add(sample.inFlight(), latency, Math.sqrt(variance / sample.endedCalls()), share);

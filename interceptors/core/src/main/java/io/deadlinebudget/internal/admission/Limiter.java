@@ -46,7 +46,13 @@ public final class Limiter {
 
   /** Takes a call that meets a limit. A decision about it follows, now or later. */
   public List<Order> arrive(Ticket ticket, long now) {
-    return decide(ticket.shared, now, permits -> permits.arrive(ticket, now));
+    return decide(
+        ticket.shared,
+        now,
+        permits -> {
+          permits.hostReached(ticket.arrivedAt, now);
+          permits.arrive(ticket, now);
+        });
   }
 
   /** The request of a call that met a limit is all here. A decision follows, now or later. */

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.stats.Latencies;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ public final class MethodLoad {
   /** A longer budget, or none, counts as this much. */
   static final long LONGEST_BUDGET = SECONDS.toNanos(3600);
 
-  private static final long LONGEST_LEASE = SECONDS.toNanos(1);
+  static final long LONGEST_LEASE = SECONDS.toNanos(1);
   private static final int SAMPLES = 64;
   private static final int FEWEST_SAMPLES = 16;
   private static final long SAMPLE_LIFETIME = SECONDS.toNanos(30);
@@ -88,7 +89,7 @@ public final class MethodLoad {
   /** In observe-only mode, keeps a suspicion for as long as it is renewed. */
   void observe(@Nullable Suspicion latest, long now) {
     Suspicion earlier = observedOverload;
-    if (latest != null && latest.sign() != Suspicion.Sign.EARLY_BACKLOG) {
+    if (latest != null && latest.sign() != Suspicion.Sign.SLOWED) {
       // Throughput collapses when nothing is shed, so the highest estimate of it is the best.
       observedOverload =
           earlier != null && earlier.throughput() > latest.throughput() ? earlier : latest;
@@ -100,7 +101,7 @@ public final class MethodLoad {
 
   /** Returns why the method has a limit. */
   Suspicion suspicion() {
-    return java.util.Objects.requireNonNull(suspicion);
+    return Objects.requireNonNull(suspicion);
   }
 
   void join(Bottleneck limited, Suspicion cause) {
@@ -157,7 +158,9 @@ public final class MethodLoad {
         && result != Result.NEVER_RAN
         && limited.limit.isAtKnee()) {
       latencyAtRest += (double) (now - ticket.since);
-      noQuicker = latencyAtRest > SAMPLES * suspicion().endedLatency();
+      noQuicker =
+          latencyAtRest
+              > SAMPLES * Math.max(suspicion().endedLatency(), 2 * limited.limit.latency());
       if (++callsAtRest == SAMPLES) {
         callsAtRest = 0;
         latencyAtRest = 0;

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Moves calls past their two limits: first an adaptive one, if the method has any, and then the
@@ -26,9 +25,15 @@ final class Permits {
 
   private final List<Order> orders = new ArrayList<>();
   private int waiting;
+  private long hostReached;
+  private long hostDelay;
 
   void arrive(Ticket ticket, long now) {
     Bottleneck bottleneck = ticket.method.bottleneck;
+    if (bottleneck != null && !bottleneck.shared.equals(ticket.shared)) {
+      bottleneck.release(ticket.method, now);
+      bottleneck = null;
+    }
     if (bottleneck == null) {
       passAdaptiveLimit(ticket, now);
       return;
@@ -89,7 +94,7 @@ final class Permits {
   /** Takes the permits of calls that are slow to send their request, if others wait for them. */
   void takeBackLeases(long now) {
     for (Ticket slow : List.copyOf(invited)) {
-      if (slow.shared.waiting > 0 && now - slow.grantedAt >= slow.method.lease()) {
+      if (slow.shared.waiting > 0 && hasLapsed(slow, now)) {
         leave(slow, Result.NEVER_RAN, now, now);
         slow.state = State.LAPSED;
         dispatch(slow.shared, now);
@@ -97,8 +102,22 @@ final class Permits {
     }
   }
 
+  /** A request that waits for one of the server's own threads is not its client's fault. */
+  private boolean hasLapsed(Ticket ticket, long now) {
+    long held = now - ticket.grantedAt;
+    return held >= MethodLoad.LONGEST_LEASE + 2 * hostDelay
+        || (hostReached - ticket.grantedAt >= 0 && held >= ticket.method.lease() + 2 * hostDelay);
+  }
+
+  /** The server has found a thread for something that it was given at that time. */
+  void hostReached(long givenAt, long now) {
+    hostReached = givenAt;
+    hostDelay = now - givenAt;
+  }
+
   /** Brings the limits up to date, sheds the calls that must go, and hands out free permits. */
   void dispatch(SharedLimit shared, long now) {
+    bottlenecks.mergeRivals(shared, now);
     shedLosers(shared.queue, now);
     while (shared.queue.size() > 0 && shared.hasRoom()) {
       Ticket next = shared.queue.next();
@@ -182,16 +201,28 @@ final class Permits {
     if (tooShort && queue.size() > 1) {
       shed(ticket, Decision.TOO_SHORT, now);
     } else if (ticket.shared.waiting > ticket.shared.bounds.queueBound()) {
-      overflow(queue, ticket.method.bottleneck, now);
+      overflow(queue, ticket, now);
     }
   }
 
-  private void overflow(WaitQueue queue, @Nullable Bottleneck bottleneck, long now) {
+  private void overflow(WaitQueue queue, Ticket newcomer, long now) {
+    Bottleneck bottleneck = newcomer.method.bottleneck;
     if (bottleneck != null && queue.equals(bottleneck.queue) && bottleneck.maySpill(now)) {
       startWaiter(queue.next(), now);
-    } else {
-      shed(queue.last(), Decision.SHED, now);
+      return;
     }
+    // The bound is for all the queues of a setting, so another's waiter may be the one to go.
+    Ticket loser = lowerOf(queue.last(), newcomer.shared.queue);
+    for (Bottleneck other : bottlenecks.all()) {
+      loser = other.shared.equals(newcomer.shared) ? lowerOf(loser, other.queue) : loser;
+    }
+    shed(loser, Decision.SHED, now);
+  }
+
+  private static Ticket lowerOf(Ticket loser, WaitQueue queue) {
+    return queue.size() > 0 && queue.last().priority().compareTo(loser.priority()) > 0
+        ? queue.last()
+        : loser;
   }
 
   private void shedLosers(WaitQueue queue, long now) {

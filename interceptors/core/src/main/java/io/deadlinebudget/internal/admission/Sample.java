@@ -5,8 +5,11 @@ package io.deadlinebudget.internal.admission;
  * to their ends, because the first calls to end are the quick ones. Not thread-safe.
  */
 final class Sample {
-  /** It does not wait for the slowest calls, which count with the time that they have taken. */
+  /** It does not wait long for the last calls, which count with the time that they have taken. */
   private static final double ENOUGH_ENDED = 0.9;
+
+  /** That wait, as a share of the longest that the calls may take to start. */
+  private static final double STRAGGLER = 0.25;
 
   private static final int FEWEST_CALLS = 16;
 
@@ -61,8 +64,11 @@ final class Sample {
     started--;
   }
 
-  boolean isComplete() {
-    return isFull() && endedCalls() >= ENOUGH_ENDED * started;
+  boolean isComplete(long now) {
+    return isFull()
+        && (running.count() == 0
+            || (endedCalls() >= ENOUGH_ENDED * started
+                && running.meanAge(now) > longest * STRAGGLER));
   }
 
   /** Returns the least that the mean latency can turn out to be. */

@@ -19,6 +19,9 @@ public final class SharedLimit {
     /** The ceiling of a setting that has none. */
     static final int NO_CEILING = Integer.MAX_VALUE;
 
+    /** The bounds of a setting that is gone, which let all its waiters run. */
+    public static final Bounds OPEN = new Bounds(NO_CEILING, NO_CEILING, Integer.MAX_VALUE, false);
+
     /** Returns the numbers of a setting. A queue bound that the user has chosen is strict. */
     public static Bounds of(Admission admission) {
       return new Bounds(

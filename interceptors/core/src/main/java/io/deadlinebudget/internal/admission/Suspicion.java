@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.admission;
 /**
  * How a method, or several together, were doing when they came to look overloaded.
  *
+ * @param surged whether more calls come than on a good day, which a hung dependency does not cause
  * @param latency what a new call would take without a limit
  * @param endedLatency what the latest calls to end have taken
  * @param throughput the calls, other than hits, that are known to finish in a nanosecond
@@ -15,6 +16,8 @@ package io.deadlinebudget.internal.admission;
  */
 record Suspicion(
     Sign sign,
+    boolean surged,
+    int methods,
     int inFlight,
     double latency,
     double endedLatency,
@@ -28,19 +31,39 @@ record Suspicion(
 
   enum Sign {
     /**
-     * More calls come and they are slower, but not at risk yet. That is cause only to join
-     * another's trial.
+     * More calls come and they are slower, but that does not earn a trial. That is cause only to
+     * join another's trial.
      */
-    EARLY_BACKLOG,
+    SLOWED,
     BACKLOG,
     COLLAPSE
   }
+
+  /**
+   * A queue makes latencies alike, so their spread under a high limit understates the chance in
+   * them.
+   */
+  private static final double VARIANCE = 0.25;
+
+  private static final double MIXED_VARIANCE = 1.0;
 
   /** A smaller share of quick calls is just the fast end of any spread of latencies. */
   private static final double FEW_HITS = 0.05;
 
   /** Where calls overtake each other, as on shared cores, short ones survive beside the hits. */
   private static final double SURVIVORS_A_HIT = 1.8;
+
+  /**
+   * Returns the least that the variance of latencies, over the square of their mean, is taken as.
+   */
+  double leastVariance() {
+    return methods > 1 ? MIXED_VARIANCE : VARIANCE;
+  }
+
+  /** Returns whether it may be tried with other methods. Hits need a reckoning of their own. */
+  boolean mayShareALimit() {
+    return surged && !hasHits();
+  }
 
   boolean hasHits() {
     return hitShare > FEW_HITS;
@@ -61,6 +84,24 @@ record Suspicion(
     return throughput == 0 ? (double) budget : (1 - hitShare) / throughput;
   }
 
+  /** Returns a copy with the figures that have been reached under a limit. */
+  Suspicion with(int calls, double newLatency) {
+    return new Suspicion(
+        sign,
+        surged,
+        methods,
+        calls,
+        newLatency,
+        endedLatency,
+        calls / newLatency,
+        usualInFlight,
+        hitShare,
+        firstCome,
+        answeredShare,
+        budget,
+        patience);
+  }
+
   /** Returns the suspicion about both sets of calls together. */
   Suspicion plus(Suspicion other) {
     double rate = inFlight / latency;
@@ -68,6 +109,8 @@ record Suspicion(
     double weight = rate / (rate + otherRate);
     return new Suspicion(
         Sign.BACKLOG,
+        true,
+        methods + other.methods,
         inFlight + other.inFlight,
         weight * latency + (1 - weight) * other.latency,
         weight * endedLatency + (1 - weight) * other.endedLatency,

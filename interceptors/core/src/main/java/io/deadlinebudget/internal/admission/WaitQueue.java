@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ final class WaitQueue {
       Ticket ticket,
       Priority priority,
       double rank,
+      long deadline,
       long staleAt,
       long number,
       long grantsBefore) {}
@@ -46,22 +48,21 @@ final class WaitQueue {
 
   private static final long LONGEST_CALM = SECONDS.toNanos(1);
 
-  private static final Comparator<Place> EARLIEST =
-      (a, b) ->
-          a.staleAt == b.staleAt
-              ? Long.compare(a.number, b.number)
-              : Long.signum(a.staleAt - b.staleAt);
   private static final Comparator<Place> BY_PRIORITY = comparing(Place::priority);
 
   private final Demand demand = new Demand();
-  private final NavigableSet<Place> byStaleness = new TreeSet<>(EARLIEST);
-  private final NavigableSet<Place> byDeadline = new TreeSet<>(BY_PRIORITY.thenComparing(EARLIEST));
+  private final NavigableSet<Place> byStaleness = new TreeSet<>(earliest(Place::staleAt));
+  private final NavigableSet<Place> byDeadline =
+      new TreeSet<>(BY_PRIORITY.thenComparing(earliest(Place::deadline)));
   private final NavigableSet<Place> byRank =
       new TreeSet<>(
           BY_PRIORITY.thenComparingDouble(Place::rank).thenComparingLong(place -> -place.number));
 
   /** Those that get a permit only if nobody with more time, and as high a priority, wants it. */
-  private final NavigableSet<Place> stale = new TreeSet<>(EARLIEST);
+  private final NavigableSet<Place> stale =
+      new TreeSet<>(BY_PRIORITY.thenComparing(earliest(Place::deadline).reversed()));
+
+  private final NavigableSet<Place> staleByDeadline = new TreeSet<>(earliest(Place::deadline));
 
   private long added;
   private boolean losing;
@@ -97,7 +98,15 @@ final class WaitQueue {
     long remaining = ticket.remaining(now);
     long staleAt = now + remaining - Math.min(ticket.method.slowCall(), remaining / 2);
     Place place =
-        new Place(this, ticket, ticket.priority(), rank, staleAt, added++, demand.grantsSince(0));
+        new Place(
+            this,
+            ticket,
+            ticket.priority(),
+            rank,
+            now + remaining,
+            staleAt,
+            added++,
+            demand.grantsSince(0));
     ticket.place = place;
     byStaleness.add(place);
     byDeadline.add(place);
@@ -109,16 +118,19 @@ final class WaitQueue {
     ticket.place = null;
     if (!removeFresh(place)) {
       stale.remove(place);
+      staleByDeadline.remove(place);
     }
   }
 
   /** Returns the waiter that should get a free permit. */
   Ticket next() {
     if (byRank.isEmpty()) {
-      return stale.last().ticket;
+      return stale.first().ticket;
     }
     Place fresh = (isOverloaded() ? byRank : byDeadline).first();
-    return (!stale.isEmpty() && BY_PRIORITY.compare(stale.last(), fresh) < 0 ? stale.last() : fresh)
+    return (!stale.isEmpty() && BY_PRIORITY.compare(stale.first(), fresh) < 0
+            ? stale.first()
+            : fresh)
         .ticket;
   }
 
@@ -128,7 +140,7 @@ final class WaitQueue {
     Place place = requireNonNull(next.place);
     Place afterAll =
         new Place(
-            this, next, place.priority, 0, place.staleAt + 2 * MethodLoad.LONGEST_BUDGET, 0, 0);
+            this, next, place.priority, 0, place.deadline + 2 * MethodLoad.LONGEST_BUDGET, 0, 0, 0);
     Place newest = byDeadline.floor(afterAll);
     return newest == null ? next : newest.ticket;
   }
@@ -140,11 +152,11 @@ final class WaitQueue {
   /** Returns the waiter that is missed least. */
   Ticket last() {
     if (byRank.isEmpty()) {
-      return stale.first().ticket;
+      return stale.last().ticket;
     }
     Place fresh = byRank.last();
-    return (!stale.isEmpty() && BY_PRIORITY.compare(stale.first(), fresh) >= 0
-            ? stale.first()
+    return (!stale.isEmpty() && BY_PRIORITY.compare(stale.last(), fresh) >= 0
+            ? stale.last()
             : fresh)
         .ticket;
   }
@@ -155,10 +167,11 @@ final class WaitQueue {
       Place place = byStaleness.first();
       removeFresh(place);
       stale.add(place);
+      staleByDeadline.add(place);
     }
     // Shedding it just before its deadline lets its caller hear why.
     if (!stale.isEmpty() && size() > 1) {
-      Ticket oldest = stale.first().ticket;
+      Ticket oldest = staleByDeadline.first().ticket;
       if (oldest.remaining(now) < Math.min(oldest.method.quickCall(), oldest.budget / 4)) {
         return oldest;
       }
@@ -194,6 +207,14 @@ final class WaitQueue {
   /** A permit came back. If it found nobody waiting, the queue may be too short. */
   void permitReturned() {
     depth += size() == 0 ? 1 : 0;
+  }
+
+  /** Times are compared by their difference, since the clock may overflow. */
+  private static Comparator<Place> earliest(ToLongFunction<Place> time) {
+    return (a, b) -> {
+      long later = time.applyAsLong(a) - time.applyAsLong(b);
+      return Long.signum(later == 0 ? a.number - b.number : later);
+    };
   }
 
   private boolean removeFresh(Place place) {

@@ -115,6 +115,15 @@ class HealthyTrafficTest {
     assertThat(outcome.between(10.25, 15).success()).isGreaterThan(0.99);
   }
 
+  @Test
+  void aCacheThatAnswersMoreThanALimitCouldIsLeftAlone() {
+    Method calls =
+        Method.of("get", new Resource(Kind.POOL_DROPS_EXPIRED, 8), 4000, 0.02, 0.5, 0.3)
+            .withHits(0.5);
+
+    assertUnharmed(Workload.of(15, calls), calls);
+  }
+
   private static Method timers(
       String name, double rate, double mean, double sigma, double deadline) {
     return Method.of(name, Resource.none(), rate, mean, sigma, deadline);

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingDouble;
 
 import io.deadlinebudget.policy.Admission;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
 
 /** Runs random workloads with adaptive admission and without, and compares the two. */
@@ -47,7 +48,7 @@ record Judge(List<Score> scores) {
   }
 
   /** Returns that quantile, over the overloaded workloads, of goodput as a share of the ideal. */
-  double goodput(double quantile, java.util.function.ToDoubleFunction<Score> contender) {
+  double goodput(double quantile, ToDoubleFunction<Score> contender) {
     double[] sorted =
         scores.stream()
             .filter(Score::overloaded)

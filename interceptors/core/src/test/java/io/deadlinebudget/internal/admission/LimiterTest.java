@@ -105,6 +105,44 @@ class LimiterTest {
   }
 
   @Test
+  void aStaleCriticalWaiterStillGoesBeforeFreshOnesOfALowerPriority() {
+    set(Admission.concurrency(1));
+    for (int i = 0; i < 16; i++) {
+      Call call = send(1000);
+      pass(i == 0 ? 1 : i * 20);
+      call.end(Result.ANSWERED);
+    }
+    send(1000);
+    Call critical = new Call(load, Priority.CRITICAL, 400, true).send();
+    new Call(load, Priority.LOW, 420, true).send();
+    pass(250);
+    new Call(load, Priority.LOW, 1000, true).send();
+
+    running.element().end(Result.ANSWERED);
+
+    assertThat(critical.decision).isEqualTo(Decision.RUN);
+  }
+
+  @Test
+  void aLeaseLastsWhileTheServerHasNotGotRoundToTheRequest() {
+    set(Admission.concurrency(1));
+    send(5000);
+    Call invited = new Call(load, Priority.NORMAL, 5000, false).send();
+    Call behind = send(5000);
+    pass(10);
+    running.element().end(Result.ANSWERED);
+
+    pass(500);
+    act(limiter.takeBackLeases(now));
+    assertThat(invited.decision).isEqualTo(Decision.INVITE);
+    assertThat(behind.decision).isNull();
+
+    send(5000);
+    act(limiter.takeBackLeases(now));
+    assertThat(behind.decision).as("once a later call shows that it has").isEqualTo(Decision.RUN);
+  }
+
+  @Test
   void theMaximumOfARangeHoldsForAllMethodsTogetherFromTheStart() {
     set(Admission.adaptive().withRange(1, 10));
 

@@ -54,7 +54,15 @@ public final class AdmissionGate implements Gate {
     Stream.concat(Stream.of(rules.forAll()), rules.named().values().stream())
         .flatMap(Optional::stream)
         .filter(rule -> !rule.admission().isNone())
-        .forEach(rule -> limitOf(rule).follow(rule.admission()));
+        .forEach(this::limitOf);
+    limits.forEach(
+        (name, limit) -> {
+          Optional<AdmissionRule> rule =
+              name.equals("*")
+                  ? rules.forAll()
+                  : rules.named().getOrDefault(name, Optional.empty());
+          limit.follow(rule.map(AdmissionRule::admission).orElse(Admission.none()));
+        });
   }
 
   @Override
@@ -116,7 +124,7 @@ public final class AdmissionGate implements Gate {
 
     void follow(Admission next) {
       if (!admission.equals(next)) {
-        dispatcher.setBounds(shared, Bounds.of(next));
+        dispatcher.setBounds(shared, next.isNone() ? Bounds.OPEN : Bounds.of(next));
         admission = next;
       }
     }

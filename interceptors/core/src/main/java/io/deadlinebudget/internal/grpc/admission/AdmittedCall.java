@@ -124,6 +124,16 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     dispatcher.end(ticket, result, endedAt, mayBeOnTimer);
   }
 
+  /**
+   * An outer interceptor can cancel a Context without ending the call, and no event would follow.
+   */
+  @Override
+  void leftBeforeStarting() {
+    if (waiting != null && inbound.context().isCancelled()) {
+      inbound.startHandler(); // It refuses, which closes the call.
+    }
+  }
+
   @Override
   boolean holdsUntilClosed() {
     return admission.holdAfterCancel().isPresent();

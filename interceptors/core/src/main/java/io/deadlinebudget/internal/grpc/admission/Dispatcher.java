@@ -73,7 +73,7 @@ final class Dispatcher {
 
   private void carryOutElsewhere(List<Order> orders) {
     if (!orders.isEmpty()) {
-      service.threads().execute(() -> Handoff.carryOut(orders));
+      service.threads().executeWithin(MethodLoad.SHORTEST_LEASE, () -> Handoff.carryOut(orders));
     }
     watchLeases();
   }

@@ -1,12 +1,13 @@
 package io.deadlinebudget.internal.grpc.admission;
 
-import io.deadlinebudget.internal.runtime.SerialQueue;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.internal.admission.MethodLoad;
+import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
@@ -21,32 +22,32 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Usually there is nothing to keep, because gRPC delivers no request until it is asked to. There
  * is if the host ignores that, if the request was so slow that the call lost its permit, or if the
- * handler takes a stream and so is not started yet. Then {@link #resume} comes from another thread,
- * so from the first event that is kept, all go through a serial queue, which guards the fields.
+ * handler takes a stream and so is not started yet. Then {@link #resume} comes from another thread.
+ * While that delivers the kept events, gRPC's own are kept behind them, so the handler still gets
+ * one at a time.
  */
 final class WaitingListener<Q> extends ServerCall.Listener<Q> {
   private static final Logger logger = Logger.getLogger(WaitingListener.class.getName());
 
   private final AdmittedCall<Q, ?> call;
   private final Supplier<ServerCall.Listener<Q>> starter;
-  private final Executor host;
-  private final SerialQueue serial = new SerialQueue();
-  private final List<Consumer<ServerCall.Listener<Q>>> kept = new ArrayList<>(0);
-  private ServerCall.@Nullable Listener<Q> handler;
-  private boolean resumed;
-  private boolean over;
+  private final @Nullable Executor host;
+  private volatile ServerCall.@Nullable Listener<Q> handler;
 
-  /** Whether events go through the serial queue. Only gRPC's own calls read or write it. */
-  private boolean serialized;
+  @GuardedBy("this")
+  private final Queue<Runnable> kept = new ArrayDeque<>(2);
+
+  @GuardedBy("this")
+  private boolean resuming;
+
+  @GuardedBy("this")
+  private boolean over;
 
   /** Must be made on the thread on which the host starts the call. */
   WaitingListener(AdmittedCall<Q, ?> call, Supplier<ServerCall.Listener<Q>> starter) {
     this.call = call;
     this.starter = starter;
-    this.host =
-        Objects.requireNonNullElse(
-            HostThreads.ofCurrentCall(), call.inbound.hop().owner().threads()::execute);
-    this.serialized = !call.takesOneRequest();
+    this.host = HostThreads.ofCurrentCall();
   }
 
   void startHandler() {
@@ -55,36 +56,22 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
 
   @Override
   public void onMessage(Q message) {
-    if (serialized || !call.isInvited()) {
-      serialized = true;
-      serially(() -> deliverOrKeep(listener -> listener.onMessage(message)));
-    } else if (handler != null) {
-      handler.onMessage(message);
-    }
+    deliver(listener -> listener.onMessage(message), call.isInvited());
   }
 
   @Override
   public void onHalfClose() {
-    if (!call.takesOneRequest()) {
-      serially(() -> deliverOrKeep(ServerCall.Listener::onHalfClose));
-      return;
-    }
-    // No other thread comes here until the limiter has heard of the request.
-    kept.add(ServerCall.Listener::onHalfClose);
-    if (call.requestArrived()) {
-      deliverKept();
-    } else {
-      serialized = true;
+    deliver(ServerCall.Listener::onHalfClose, !call.takesOneRequest());
+    if (call.takesOneRequest() && call.requestArrived()) {
+      for (Runnable event; (event = nextKept()) != null; ) {
+        event.run();
+      }
     }
   }
 
   @Override
   public void onReady() {
-    if (serialized) {
-      serially(() -> deliverOrKeep(ServerCall.Listener::onReady));
-    } else if (handler != null) {
-      handler.onReady();
-    }
+    deliver(ServerCall.Listener::onReady, true);
   }
 
   @Override
@@ -99,14 +86,13 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
 
   /** The call has its permit, so the handler gets what was kept from it. */
   void resume() {
-    Runnable deliver =
-        () -> {
-          if (!over && call.inbound.startHandler()) {
-            deliverKept();
-          }
-        };
+    Runnable task = call.inbound.context().wrap(this::deliverKept);
+    if (host == null) {
+      call.inbound.hop().owner().threads().executeWithin(MethodLoad.SHORTEST_LEASE, task);
+      return;
+    }
     try {
-      host.execute(() -> serially(deliver));
+      host.execute(task);
     } catch (RejectedExecutionException refused) {
       call.close(
           Status.UNAVAILABLE.withDescription("The server has no thread for the call"),
@@ -115,42 +101,57 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
   }
 
   private void deliverKept() {
-    resumed = true;
+    if (!call.inbound.startHandler()) {
+      return;
+    }
+    synchronized (this) {
+      if (over) {
+        return;
+      }
+      resuming = true;
+    }
     call.invite();
     if (handler == null) {
-      startHandler();
+      runOutsideGrpc(this::startHandler);
     }
-    kept.forEach(event -> event.accept(Objects.requireNonNull(handler)));
-    kept.clear();
+    for (Runnable event; (event = nextKept()) != null; ) {
+      runOutsideGrpc(event);
+    }
   }
 
-  private void deliverOrKeep(Consumer<ServerCall.Listener<Q>> event) {
-    if (resumed && handler != null) {
-      event.accept(handler);
-    } else {
-      kept.add(event);
+  private synchronized @Nullable Runnable nextKept() {
+    resuming &= !kept.isEmpty();
+    return kept.poll();
+  }
+
+  private void deliver(Consumer<ServerCall.Listener<Q>> event, boolean allowed) {
+    synchronized (this) {
+      if (!allowed || handler == null || resuming || !kept.isEmpty()) {
+        kept.add(Context.current().wrap(() -> tell(event)));
+        return;
+      }
     }
+    tell(event);
   }
 
   private void finish(Consumer<ServerCall.Listener<Q>> event) {
-    Runnable last =
-        () -> {
-          over = true;
-          if (handler == null) {
-            call.callEnded(false);
-          } else {
-            event.accept(handler);
-          }
-        };
-    if (serialized) {
-      serially(last);
-    } else {
-      last.run();
+    call.callEnded(false);
+    synchronized (this) {
+      over = true;
+      if (resuming) {
+        kept.add(Context.current().wrap(() -> tell(event)));
+        return;
+      }
+      kept.clear();
     }
+    tell(event);
   }
 
-  private void serially(Runnable event) {
-    serial.execute(call.inbound.context().wrap(() -> runOutsideGrpc(event)));
+  private void tell(Consumer<ServerCall.Listener<Q>> event) {
+    ServerCall.Listener<Q> listener = handler;
+    if (listener != null) {
+      event.accept(listener);
+    }
   }
 
   /** Does for an exception what gRPC would have done, had it made the call. */
@@ -162,7 +163,7 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
         return;
       }
       logger.log(Level.SEVERE, "A handler threw", thrown);
-      if (!over && !call.isClosed()) {
+      if (!call.isClosed()) {
         call.close(
             Status.UNKNOWN.withDescription("Application error processing RPC"), new Metadata());
       }

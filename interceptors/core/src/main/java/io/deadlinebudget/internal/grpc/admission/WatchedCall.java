@@ -74,6 +74,9 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
   /** Called exactly once, whether or not the handler ran. */
   abstract void workEnded(Result result, long endedAt, boolean mayBeOnTimer);
 
+  /** The call has ended, or its Context has, and its handler will never run. */
+  abstract void leftBeforeStarting();
+
   /** Returns whether a handler that returns from a cancelled call may still be working. */
   abstract boolean holdsUntilClosed();
 
@@ -169,6 +172,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     }
     if (neverStarted) {
       workEnded(outcome == Result.MISSED ? outcome : Result.NEVER_RAN, now(), mayBeOnTimer);
+      leftBeforeStarting();
     } else if (mayBeWorking) {
       endAfterGrace();
     }

@@ -20,16 +20,21 @@ import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.Context;
+import io.grpc.Contexts;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status.Code;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -40,7 +45,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AdmissionRulesTest {
   @RegisterExtension final Rig rig = new Rig();
 
-  private final Queue<StreamObserver<String>> started = new ArrayDeque<>();
+  private final Queue<StreamObserver<String>> started = new ConcurrentLinkedQueue<>();
+  private ServerInterceptor outer;
   private Channel channel;
 
   @Test
@@ -177,6 +183,39 @@ class AdmissionRulesTest {
     assertThat(rig.heard.level(Gauge.Kind.ADMISSION_QUEUE)).isEqualTo(2);
   }
 
+  @Test
+  void waitersRunOnceTheirLimitIsRemoved() {
+    DeadlineBudgets budgets = serve(shop(Admission.concurrency(1)));
+    Stream.of(GET, GET, GET).forEach(this::send);
+
+    budgets.update(BudgetPolicy.parse("{\"admission\": {\"*\": {\"concurrency\": \"none\"}}}"));
+
+    GatedServer.await("an empty queue", () -> started.size() == 3);
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_QUEUE)).isZero();
+  }
+
+  @Test
+  void aWaiterIsClosedWhenAnOuterInterceptorCancelsItsContext() {
+    List<Context.CancellableContext> contexts = new ArrayList<>();
+    outer =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            contexts.add(Context.current().withCancellation());
+            return Contexts.interceptCall(contexts.get(contexts.size() - 1), call, headers, next);
+          }
+        };
+    serve(shop(Admission.concurrency(1)));
+    send(GET);
+    Reply waiter = send(GET);
+
+    contexts.get(1).cancel(null);
+
+    assertThat(waiter.isClosed()).isTrue();
+    assertThat(waiter.code()).isEqualTo(Code.CANCELLED);
+  }
+
   private DeadlineBudgets.Builder shop(Admission admission) {
     return rig.virtualBudgets("shop").admission(admission);
   }
@@ -191,7 +230,16 @@ class AdmissionRulesTest {
                 LIST, ServerCalls.asyncServerStreamingCall((request, reply) -> started.add(reply)))
             .addMethod(CHAT, ServerCalls.asyncBidiStreamingCall(this::echo))
             .build();
-    channel = rig.virtualChannel(rig.virtualServer(budgets::configure, store));
+    channel =
+        rig.virtualChannel(
+            rig.virtualServer(
+                builder -> {
+                  budgets.configure(builder);
+                  if (outer != null) {
+                    builder.intercept(outer);
+                  }
+                },
+                store));
     return budgets;
   }
 

@@ -11,6 +11,7 @@ import io.deadlinebudget.fixture.Recorder;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
+import io.deadlinebudget.internal.admission.MethodLoad;
 import io.deadlinebudget.virtualtime.VirtualTime;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -19,6 +20,7 @@ import io.grpc.Server;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -86,7 +88,7 @@ final class GatedServer implements AutoCloseable {
   /** Waits until no permit is held, nobody waits and no timer is left. */
   void awaitIdle() {
     awaitLevels(0, 0);
-    time.advance(java.time.Duration.ofMillis(25));
+    time.advance(Duration.ofNanos(MethodLoad.SHORTEST_LEASE));
     await("no timers", () -> time.pendingTimers() == 0);
   }
 
