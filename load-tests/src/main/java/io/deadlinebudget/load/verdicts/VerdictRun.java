@@ -24,7 +24,7 @@ public final class VerdictRun implements Callable<Integer> {
   private static final int HUNG_WARM_UP_CALLS = 3;
 
   @Option(names = "--calls", description = "Calls of each client; ${DEFAULT-VALUE} by default.")
-  private int calls = 50;
+  private int calls = 45;
 
   @Option(names = "--reaction", split = ",", description = "Of ${COMPLETION-CANDIDATES}.")
   private List<Reaction> reactions = List.of(Reaction.values());
