@@ -3,6 +3,8 @@ package io.deadlinebudget.internal.retry;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.Status;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The balance of a retry budget, in millionths of a token. It is handed the time. Any thread may
@@ -17,6 +19,9 @@ public final class Tokens {
 
   /** Credit reaches at least this far, since a slow channel's capacity is soon lost to bad luck. */
   private static final double LEAST_CREDIT_LIMIT = 50;
+
+  /** Short beside the second in which a success fades, so that counting it late changes nothing. */
+  private static final long BATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   /** Written under the monitor. */
   private volatile RetryBudget settings;
@@ -38,8 +43,11 @@ public final class Tokens {
   @GuardedBy("this")
   private double fraction;
 
-  @GuardedBy("this")
-  private long updatedAt;
+  /** Written under the monitor. */
+  private volatile long updatedAt;
+
+  /** The successes of first attempts that have come since then. */
+  private final AtomicLong uncounted = new AtomicLong();
 
   public Tokens(RetryBudget settings, long now) {
     this.settings = settings;
@@ -61,7 +69,16 @@ public final class Tokens {
   }
 
   /** Counts a call that succeeded on an attempt with this charge. */
-  public synchronized void earn(Charge charge, long now) {
+  public void earn(Charge charge, long now) {
+    // Every healthy call comes here, so most only leave a count for the next holder of the lock.
+    if (charge == Charge.FIRST && now - updatedAt < BATCH_NANOS) {
+      uncounted.incrementAndGet();
+    } else {
+      earnAtOnce(charge, now);
+    }
+  }
+
+  private synchronized void earnAtOnce(Charge charge, long now) {
     advance(now);
     recentSuccesses++;
     savedACall |= charge.isRewarded(settings);
@@ -158,6 +175,10 @@ public final class Tokens {
 
   @GuardedBy("this")
   private void advance(long now) {
+    long successes = uncounted.getAndSet(0);
+    recentSuccesses += (double) successes;
+    add((double) successes * (double) units(settings.tokensPerSuccess()));
+
     double seconds = (now - updatedAt) / NANOS_PER_SECOND;
     // Another thread may have come first with a later reading of the clock.
     if (seconds > 0) {
