@@ -111,7 +111,7 @@ class EarlyAnswerTest extends SilentHandler {
   void aCallThatHangsAfterAFallbackIsNamedAndNotTheCacheBeforeIt() {
     Reply reply = call(() -> Budget.current().cap("cache", ofMillis(50)).leave());
     rig.advance(50);
-    latest().context.run(() -> Reply.get(toStore, CallOptions.DEFAULT));
+    latest().context.run(() -> hang("card").run(() -> Reply.get(toStore, CallOptions.DEFAULT)));
     rig.advance(950);
 
     assertThat(reply.verdict().method()).isEqualTo("shop.Store/Get");

@@ -156,7 +156,7 @@ class VerdictChainTest {
     assertThat(dependency.get().isClosed()).isFalse();
     rig.advance(1);
     assertThat(dependency.get().code()).isEqualTo(Code.DEADLINE_EXCEEDED);
-    rig.advance(79);
+    rig.advance(99);
     handler.call(1).succeed();
 
     assertThat(reply.code()).isEqualTo(Code.OK);

@@ -11,9 +11,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers for a handler that is still silent just before its caller's deadline, after a query, a
- * call or a scope of its has run out. At the deadline gRPC can only reset the stream, so a slow
- * cancel or rollback would otherwise cost the caller the verdict.
+ * Answers for a handler that is still silent just before its caller's deadline, after a query or a
+ * scope of its has run out. At the deadline gRPC can only reset the stream, so a slow cancel or
+ * rollback would otherwise cost the caller the verdict.
  *
  * <p>A silent handler may also be working on a fallback. So the answer goes as late as it can, any
  * sign of progress withdraws it, and {@link Recoveries} stops it where it has cost a result.
@@ -77,13 +77,19 @@ final class EarlyAnswer {
   /** Notes that a part of the handler has run out, and sets the timer. */
   synchronized void ranOut(ActiveHop part, Verdict verdict) {
     Timeout latest = new Timeout(part, verdict, call.remaining());
-    if (stopped || (silent && timeout != null && !latest.explainsMoreThan(timeout))) {
+    if (stopped) {
       return;
     }
-    timeout = latest;
+    if (!silent || timeout == null || latest.explainsMoreThan(timeout)) {
+      timeout = latest;
+    }
     silent = true;
+    // A gRPC call leaves nothing to clean up, so silence after one is a fallback at work.
+    if (part.kind() == Hop.Kind.OUTBOUND) {
+      return;
+    }
     long left = callersTimeLeft();
-    double share = recoveries.isHopeless(call, part) ? LEAD_IF_HOPELESS : LEAD;
+    double share = recoveries.isHopeless(call, timeout.part) ? LEAD_IF_HOPELESS : LEAD;
     long lead = Math.min(LONGEST_LEAD, Math.round(Nanos.of(call.reserve()) * share));
     long delay = Math.max(left - lead, left / REACTION_DIVISOR);
     boolean beforeCap = delay < call.remaining();
