@@ -59,8 +59,6 @@ final class AdaptiveLimit {
   /** The headroom for unlike calls, whose knee is hard to measure, as a share of the knee. */
   private static final double HEADROOM = 0.4;
 
-  private static final int PATIENCES_A_SAMPLE = 2;
-
   private static final long SHORTEST_CALM = SECONDS.toNanos(1);
   private static final long LONGEST_CALM = SECONDS.toNanos(5);
 
@@ -138,8 +136,11 @@ final class AdaptiveLimit {
   }
 
   /** Returns the sample that a call starting now is a part of, if any. */
-  @Nullable Sample started(int inFlight, long now) {
+  @Nullable Sample started(int inFlight, boolean othersWait, long now) {
     lastStart = now;
+    if (othersWait && inFlight < limit()) {
+      return null; // The limit has just risen, and the bottleneck is not yet as full as it will be.
+    }
     Sample sample = search == null ? trial.sample : search.sample();
     return sample.take(inFlight, now) ? sample : null;
   }
@@ -221,14 +222,8 @@ final class AdaptiveLimit {
       case HELPS -> {
         phase = Phase.PROVEN;
         provenAt = now;
-        long longestSample = Math.max(SHORTEST_CALM, PATIENCES_A_SAMPLE * cause.patience());
-        search =
-            new KneeSearch(
-                limit(),
-                trial.sample,
-                trialLimit > 2 * safeLimit,
-                cause.leastVariance(),
-                longestSample);
+
+        search = new KneeSearch(limit(), trial.sample, trialLimit > 2 * safeLimit, cause);
         search.advance(min, 1, 1, mayLower(queue), now);
       }
     }

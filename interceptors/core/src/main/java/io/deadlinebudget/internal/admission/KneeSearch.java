@@ -1,5 +1,7 @@
 package io.deadlinebudget.internal.admission;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.deadlinebudget.internal.admission.LatencyCurve.Fit;
 
 /**
@@ -18,19 +20,30 @@ final class KneeSearch {
 
   private static final double BIG_STEP = 2;
   private static final double SMALL_STEP = 1.3;
+  
+/** A knee that fits this far above the lowest limit tried is taken to be above it. */
+private static final double INSIDE = 1.2;
+
 
   /** The relative errors that samples aim for. A small step has a small effect to detect. */
   private static final double ROUGH = 0.1;
 
   private static final double PRECISE = 0.045;
   private static final int MOST_CALLS = 512;
+  private static final int PATIENCES_A_SAMPLE = 2;
+  private static final long SHORTEST_SAMPLE = SECONDS.toNanos(1);
 
   /** The limit rests this many standard errors above the knee. */
   private static final double MARGIN = 0.6;
 
   private final LatencyCurve curve = new LatencyCurve();
   private final long longestSample;
+
+  /** A big step up must not bring latency above this, if throughput turns out not to rise. */
+  private final double safeLatency;
+
   private Step step = Step.DOWN;
+  private int stepsDown;
   private int limit;
   private Sample sample;
   private final double leastVariance;
@@ -52,13 +65,14 @@ final class KneeSearch {
    *
    * @param downFirst whether the trial's limit is more than the method is known to have room for
    */
-  KneeSearch(int limit, Sample trial, boolean downFirst, double leastVariance, long longestSample) {
-    this.leastVariance = leastVariance;
+  KneeSearch(int limit, Sample trial, boolean downFirst, Suspicion cause) {
+    this.safeLatency = cause.patience() / 2.0;
+    this.leastVariance = cause.leastVariance();
     this.variance = leastVariance;
     this.downFirst = downFirst;
     this.limit = limit;
     this.sample = trial;
-    this.longestSample = longestSample;
+    this.longestSample = Math.max(SHORTEST_SAMPLE, PATIENCES_A_SAMPLE * cause.patience());
   }
 
   int limit() {
@@ -80,7 +94,7 @@ final class KneeSearch {
 
   /** Returns the latency that the present sample should not exceed, if nothing else changes. */
   double expectedLatency() {
-    return Math.max(latency, limit / throughput);
+    return curve.size() == 0 ? Double.POSITIVE_INFINITY : Math.max(latency, limit / throughput);
   }
 
   boolean isSteppingDown() {
@@ -103,7 +117,11 @@ final class KneeSearch {
 
     boolean holdsCallsBack = sample.inFlight() * SMALL_STEP > limit;
     boolean canLower = mayLower && holdsCallsBack && Math.round(fit.lowest()) > min;
-    if (!holdsCallsBack || (downFirst && !canLower && limit > min)) {
+    if (downFirst && step == Step.DOWN) {
+      // The trial ran behind calls that expired instead of being served, so it looks too quick.
+      curve.clear();
+      move(Step.REST, limit, ROUGH);
+    } else if (!holdsCallsBack || (downFirst && !canLower && limit > min)) {
       move(Step.REST, limit, ROUGH);
     } else if (downFirst && canLower) {
       downFirst = false;
@@ -113,10 +131,12 @@ final class KneeSearch {
       boolean big = !bracketed || step == Step.UP || (curve.size() == 1 && !checking);
       move(
           Step.UP,
-          Math.max(fit.highest() + 1, fit.highest() * (big ? BIG_STEP : SMALL_STEP)),
+          Math.max(
+              Math.max(fit.highest() + 1, fit.highest() * SMALL_STEP),
+              big ? Math.min(fit.highest() * BIG_STEP, throughput * safeLatency) : 0),
           big ? ROUGH : PRECISE);
-    } else if (fit.mayBeLower() && canLower) {
-      boolean big = !bracketed || (step == Step.DOWN && fit.best() <= fit.lowest());
+    } else if (mayBeLower(fit) && canLower) {
+      boolean big = !bracketed || stepsDown > 1;
       move(
           Step.DOWN,
           Math.min(fit.lowest() - 1, fit.lowest() / (big ? BIG_STEP : SMALL_STEP)),
@@ -131,11 +151,16 @@ final class KneeSearch {
   /** The knee that the big steps have found is rough, so they are forgotten and it is checked. */
   private void rest(Fit fit, double headroom) {
     move(Step.REST, headroom * (fit.best() + MARGIN * (fit.most() - fit.best())), PRECISE);
-    if (!bracketed && !fit.mayBeLower()) {
+    if (!bracketed && !mayBeLower(fit)) {
       bracketed = true;
       checking = true;
       curve.clear();
     }
+  }
+
+  /** Halving a limit that is near the knee would idle half of the bottleneck. */
+  private boolean mayBeLower(Fit fit) {
+    return fit.mayBeLower() && (bracketed || fit.best() < fit.lowest() * INSIDE);
   }
 
   /** The admitted calls miss their deadlines, so the limit may be far too high. */
@@ -153,6 +178,7 @@ final class KneeSearch {
 
   private void move(Step direction, double value, double error) {
     step = direction;
+    stepsDown = direction == Step.DOWN ? stepsDown + 1 : 0;
     limit = (int) Math.max(1, Math.round(value));
     sample = new Sample((int) Math.min(MOST_CALLS, variance / (error * error)), longestSample);
   }

@@ -163,7 +163,8 @@ final class Permits {
     Bottleneck bottleneck = method.bottleneck;
     if (bottleneck != null) {
       bottleneck.queue.granted();
-      ticket.sample = bottleneck.limit.started(bottleneck.inFlight(), now);
+      ticket.sample =
+          bottleneck.limit.started(bottleneck.inFlight(), bottleneck.queue.size() > 0, now);
     }
     SharedLimit shared = ticket.shared;
     double rank =
