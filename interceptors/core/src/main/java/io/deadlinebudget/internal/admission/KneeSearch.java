@@ -20,10 +20,9 @@ final class KneeSearch {
 
   private static final double BIG_STEP = 2;
   private static final double SMALL_STEP = 1.3;
-  
-/** A knee that fits this far above the lowest limit tried is taken to be above it. */
-private static final double INSIDE = 1.2;
 
+  /** A knee that fits this far above the lowest limit tried is taken to be above it. */
+  private static final double INSIDE = 1.2;
 
   /** The relative errors that samples aim for. A small step has a small effect to detect. */
   private static final double ROUGH = 0.1;
