@@ -41,7 +41,7 @@ public record Row(
     return new Row(id, label, conditions, contenders, targets, true, weight);
   }
 
-  /** Says that retries make that many calls out of one. */
+  /** Gives each run more room, as when retries make several calls out of one. */
   Row amplified(double times) {
     return new Row(id, label, conditions, contenders, targets, repeated, weight * times);
   }

@@ -64,7 +64,9 @@ final class SteeringRows {
                 "slow-" + replicas,
                 "1 of " + replicas + " ten times slower",
                 sick(replicas, 200, Fault.slowdown(10)))
-            .meeting(Figure.of(STEERING, P99_OF_ALL).over(ROUND_ROBIN).atMost(0.4)),
+            .meeting(Figure.of(STEERING, P99_OF_ALL).over(ROUND_ROBIN).atMost(0.4))
+            // On a busy machine the p99 of a 10 ms call would be that of the machine.
+            .amplified(2),
         row(
                 "trickle-" + replicas,
                 "1 of " + replicas + " frozen, hedged, 10 calls a second",
