@@ -29,7 +29,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -55,8 +56,12 @@ public final class Chain {
   private final Clock clock;
   private final List<MethodDescriptor<Integer, Integer>> methods;
 
-  /** Runs the leaf's handlers, as gRPC's default executor would, and the outages. */
-  private final ExecutorService threads = Executors.newCachedThreadPool();
+  /**
+   * Runs the leaf's handlers, as gRPC's default executor would, and the outages. A server with a
+   * backlog still hands it cancellations after the run, which are dropped.
+   */
+  private final ExecutorService threads =
+      new ThreadPoolExecutor(0, Integer.MAX_VALUE, 60, SECONDS, new SynchronousQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
 
   private final List<Leaf> leaves = new ArrayList<>();
   private final List<Host> hosts = new ArrayList<>();
