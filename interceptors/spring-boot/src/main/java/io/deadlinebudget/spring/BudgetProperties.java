@@ -100,7 +100,8 @@ record BudgetProperties(
    * @param enabled Whether to limit handlers. Off until any admission property is set.
    * @param concurrency Fixed number of handlers that run at once. Without it, the limit adapts.
    * @param minConcurrency Lowest that an adaptive limit goes. Defaults to 1.
-   * @param maxConcurrency Highest that an adaptive limit goes. Defaults to 1000.
+   * @param maxConcurrency Most handlers that ever run at once. With only min-concurrency set, it is
+   *     1000; with neither, there is no ceiling.
    * @param queueBound Most calls that may wait. Defaults to 4096.
    * @param shedCode Status code of shed calls. Defaults to DEADLINE_EXCEEDED.
    */

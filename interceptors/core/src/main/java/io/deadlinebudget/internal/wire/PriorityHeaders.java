@@ -4,7 +4,6 @@ import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +21,7 @@ public final class PriorityHeaders {
       Metadata.Key.of("deadline-budget-priority", Metadata.ASCII_STRING_MARSHALLER);
   private static final Metadata.Key<String> CALLER =
       Metadata.Key.of("deadline-budget-caller", Metadata.ASCII_STRING_MARSHALLER);
-  private static final Pattern SERVICE_NAME = Pattern.compile("[A-Za-z0-9._-]{1,64}");
+  private static final int LONGEST_NAME = 64;
 
   /** What the priority header says. */
   public record Rank(Priority priority, int cohort) {}
@@ -52,7 +51,7 @@ public final class PriorityHeaders {
   /** Returns the name that a caller gave for itself, if any. */
   public static @Nullable String caller(Metadata headers) {
     String name = headers.get(CALLER);
-    return name != null && SERVICE_NAME.matcher(name).matches() ? name : null;
+    return name != null && isServiceName(name) ? name : null;
   }
 
   /** Names the caller. With no priority, the server takes that of its own policy. */
@@ -70,6 +69,20 @@ public final class PriorityHeaders {
   public static void clear(Metadata headers) {
     headers.discardAll(CALLER);
     headers.discardAll(PRIORITY);
+  }
+
+  /** Not a regular expression, whose matcher would cost each call more than its admission does. */
+  private static boolean isServiceName(String name) {
+    if (name.isEmpty() || name.length() > LONGEST_NAME) {
+      return false;
+    }
+    for (int i = 0; i < name.length(); i++) {
+      char c = name.charAt(i);
+      if (c > 'z' || !(Character.isLetterOrDigit(c) || c == '.' || c == '_' || c == '-')) {
+        return false;
+      }
+    }
+    return true;
   }
 
   @SuppressWarnings("EnumOrdinal") // The index never leaves this class.
