@@ -14,7 +14,11 @@ final class Pools {
   private static final String SPRING_ROUTER =
       "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource";
 
-  /** Exact classes, since a subclass may choose a tenant or a transaction by a thread-local. */
+  /**
+   * Exact classes, since a subclass may choose a tenant or a transaction by a thread-local. H2's
+   * own are left out: they stand in for a database in tests, where virtual time cannot see a
+   * background thread.
+   */
   private static final Set<String> SAME_ON_ANY_THREAD =
       Set.of(
           HIKARI,
@@ -23,8 +27,6 @@ final class Pools {
           "org.apache.commons.dbcp2.BasicDataSource",
           "org.apache.tomcat.dbcp.dbcp2.BasicDataSource",
           "org.apache.tomcat.jdbc.pool.DataSource",
-          "org.h2.jdbcx.JdbcConnectionPool",
-          "org.h2.jdbcx.JdbcDataSource",
           "org.mariadb.jdbc.MariaDbDataSource",
           "org.mariadb.jdbc.MariaDbPoolDataSource",
           "org.postgresql.ds.PGSimpleDataSource",
