@@ -27,8 +27,10 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
 import io.grpc.stub.MetadataUtils;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -40,6 +42,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RetryTest extends VirtualRetries {
   private static final RetryBudget LOW = RetryBudget.defaults().withInitialTokens(3);
   private static final Metadata.Key<String> AUTHORIZATION = Backend.key("authorization");
+
+  @Test
+  void aCancelKeepsItsReasonThoughARetryableFailureIsOnItsWay() {
+    Queue<Runnable> callbacks = new ArrayDeque<>();
+    store.script = call -> call.fail(DB_DOWN);
+    Reply reply =
+        Reply.get(
+            channel(Configs.retrying(3, 10)), CallOptions.DEFAULT.withExecutor(callbacks::add));
+    assertThat(store.calls).hasSize(1);
+
+    reply.call.cancel("changed my mind", null);
+    for (Runnable callback; (callback = callbacks.poll()) != null; ) {
+      callback.run();
+    }
+
+    assertThat(reply.code()).isEqualTo(Status.Code.CANCELLED);
+    assertThat(reply.status().getDescription()).isEqualTo("changed my mind");
+  }
 
   @Test
   void attemptsBackOffShareOneDeadlineAndSayHowManyCameBefore() {

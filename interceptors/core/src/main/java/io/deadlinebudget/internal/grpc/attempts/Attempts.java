@@ -47,7 +47,7 @@ final class Attempts<Q, A> extends StateMachine {
   private @Nullable Watcher<Q, A> watcher;
 
   @GuardedBy("this")
-  private boolean cancelled;
+  private @Nullable Status cancellation;
 
   @GuardedBy("this")
   private boolean connectedAtEnd;
@@ -129,7 +129,7 @@ final class Attempts<Q, A> extends StateMachine {
 
   /** An attempt that is out closes by itself, on the thread on which gRPC would close it. */
   synchronized void cancel(Status status) {
-    cancelled = true;
+    cancellation = status;
     endIfWaiting(status);
     if (!over) {
       AttemptCall<Q, A> attempt = live.get(0);
@@ -172,7 +172,11 @@ final class Attempts<Q, A> extends StateMachine {
     AttemptResult result =
         AttemptResult.closed(
             attempt, status, trailers, call.lifecycle().isAborted(), lastFailure());
-    if (status.isOk() || cancelled || contextCancelled) {
+    if (cancellation != null && !answered && !status.isOk()) {
+      // The failure may have been on its way when the caller cancelled, and would have been
+      // retried.
+      end(new AttemptResult(attempt.number, cancellation, new Metadata(), result.kind(), null));
+    } else if (status.isOk() || cancellation != null || contextCancelled) {
       end(result);
     } else {
       schedule().failed(attempt, result);
