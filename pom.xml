@@ -164,6 +164,7 @@
       </activation>
       <modules>
         <module>interceptors/opentelemetry</module>
+        <module>interceptors/http</module>
         <module>interceptors/spring-boot</module>
         <module>interceptors/bom</module>
         <module>proto</module>
@@ -263,6 +264,7 @@
       </properties>
       <modules>
         <module>interceptors/opentelemetry</module>
+        <module>interceptors/http</module>
         <module>interceptors/spring-boot</module>
         <module>interceptors/bom</module>
       </modules>

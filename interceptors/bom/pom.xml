@@ -25,6 +25,11 @@
       </dependency>
       <dependency>
         <groupId>io.deadlinebudget</groupId>
+        <artifactId>deadline-budget-http</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.deadlinebudget</groupId>
         <artifactId>deadline-budget-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>
