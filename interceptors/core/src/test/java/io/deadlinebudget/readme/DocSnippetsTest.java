@@ -12,11 +12,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Keeps the manual true: its Java is a copy of code that the build compiles. */
+/** Keeps the manual true: its Java and Kotlin are copies of code that the build compiles. */
 class DocSnippetsTest {
   private static final Path ROOT = Path.of("..", "..");
-  private static final Pattern JAVA_BLOCK =
-      Pattern.compile("(?:<!-- snippet: (\\S+) -->\\R)? *```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern CODE_BLOCK =
+      Pattern.compile(
+          "(?:<!-- snippet: (\\S+) -->\\R)? *```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]+)");
 
   static List<Path> pages() throws IOException {
@@ -28,10 +29,10 @@ class DocSnippetsTest {
 
   @ParameterizedTest
   @MethodSource("pages")
-  void everyJavaBlockIsARunOfLinesInTheSourceFileThatItNames(Path page) throws IOException {
-    Matcher block = JAVA_BLOCK.matcher(Files.readString(page));
+  void everyCodeBlockIsARunOfLinesInTheSourceFileThatItNames(Path page) throws IOException {
+    Matcher block = CODE_BLOCK.matcher(Files.readString(page));
     while (block.find()) {
-      assertThat(block.group(1)).as("the source of%n%s", block.group(2)).endsWith(".java");
+      assertThat(block.group(1)).as("the source of%n%s", block.group(2)).matches(".+\\.(java|kt)");
       assertThat(lines(Files.readString(ROOT.resolve(block.group(1)))))
           .as(block.group(1))
           .containsSequence(lines(block.group(2)));
