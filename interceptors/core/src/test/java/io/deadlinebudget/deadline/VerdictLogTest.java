@@ -11,6 +11,9 @@ import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.Channel;
+import io.grpc.Metadata;
+import io.grpc.Server;
+import io.grpc.Status;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Logger;
@@ -61,6 +64,25 @@ class VerdictLogTest {
     assertThat(lines.get(1))
         .contains("store inbound", "ended with verdict: service=store method=shop.Store/Get");
     assertThat(lines.get(2)).isEqualTo(lines.get(1) + "; 99 more since the last such line");
+  }
+
+  @Test
+  void aSecondCauseIsNotHiddenByTheFirst() {
+    Backend backend = new Backend();
+    Server server =
+        rig.virtualServer(store.logVerdicts(true).build()::configure, backend.service());
+    Channel channel = rig.virtualChannel(server);
+
+    for (String cause : List.of("query", "carrier", "query")) {
+      String verdict = "service=below;method=" + cause + ";limit=cap;budget_us=5;spent_us=5";
+      Metadata trailers = Backend.metadata(Backend.key("deadline-budget-verdict"), verdict);
+      backend.script = served -> served.call.close(Status.DEADLINE_EXCEEDED, trailers);
+      Reply.get(channel, rig.within(100));
+    }
+
+    assertThat(lines).hasSize(3);
+    assertThat(lines.get(1)).contains("method=query");
+    assertThat(lines.get(2)).contains("method=carrier");
   }
 
   @Test

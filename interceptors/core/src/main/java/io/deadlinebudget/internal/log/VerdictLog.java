@@ -19,20 +19,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Logs the verdicts that a service decides and those that it answers with. An outage ends many
- * calls alike, so each hop and limit gets one line in an interval. Any thread may call it.
+ * calls alike, so each hop gets one line in an interval for each cause. Any thread may call it.
  */
 public final class VerdictLog implements BudgetListener {
   private static final Logger logger = Logger.getLogger("io.deadlinebudget.verdicts");
   private static final Duration INTERVAL = Duration.ofSeconds(10);
 
-  /** Bounds the rate even if a service names its scopes after URLs. The rest share a line. */
+  /**
+   * Bounds the rate even if a service names its scopes after URLs, or a peer invents verdicts. The
+   * rest share a line.
+   */
   private static final int MOST_TOPICS = 100;
 
-  private record Topic(Hop.Kind kind, @Nullable String label, Limit limit) {}
+  /** The cause is where the limit fired, so that one outage does not hide another. */
+  private record Topic(Hop.Kind kind, String label, String cause, Limit limit) {}
 
   private static final class LastLine {
     long written;
     long skippedSince;
+
+    boolean isRecent(long now) {
+      return now - written < INTERVAL.toNanos();
+    }
   }
 
   private final Deadline.Ticker ticker;
@@ -58,7 +66,8 @@ public final class VerdictLog implements BudgetListener {
     if (verdict == null || (!answers && Origin.of(hop, verdict) == Origin.FORWARDED)) {
       return;
     }
-    Long skipped = claimLine(new Topic(hop.kind(), hop.label(), verdict.limit()));
+    String cause = verdict.service() + " " + verdict.method();
+    Long skipped = claimLine(new Topic(hop.kind(), hop.label(), cause, verdict.limit()));
     if (skipped != null) {
       logger.warning(
           "%s %s %s %s %s%s"
@@ -74,11 +83,13 @@ public final class VerdictLog implements BudgetListener {
 
   /** Returns how many verdicts were skipped before this one, or null if it is skipped too. */
   private synchronized @Nullable Long claimLine(Topic own) {
-    boolean fits = topics.size() < MOST_TOPICS || topics.containsKey(own);
-    Topic topic = fits ? own : new Topic(own.kind, null, own.limit);
     long now = ticker.nanoTime();
+    if (!hasRoomFor(own)) {
+      topics.values().removeIf(old -> old.skippedSince == 0 && !old.isRecent(now));
+    }
+    Topic topic = hasRoomFor(own) ? own : new Topic(own.kind, "", "", own.limit);
     LastLine last = topics.get(topic);
-    if (last != null && now - last.written < INTERVAL.toNanos()) {
+    if (last != null && last.isRecent(now)) {
       last.skippedSince++;
       return null;
     }
@@ -86,6 +97,11 @@ public final class VerdictLog implements BudgetListener {
     next.written = now;
     topics.put(topic, next);
     return last == null ? 0 : last.skippedSince;
+  }
+
+  @GuardedBy("this")
+  private boolean hasRoomFor(Topic topic) {
+    return topics.size() < MOST_TOPICS || topics.containsKey(topic);
   }
 
   private static String word(Enum<?> constant) {
