@@ -18,9 +18,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 
 /** Resolves {@link #TARGET} when the test says so, with whatever config the test pushes. */
-final class PushingResolver extends NameResolverProvider {
+public final class PushingResolver extends NameResolverProvider {
   static final String SCHEME = "pushed";
-  static final String TARGET = SCHEME + ":///store";
+  public static final String TARGET = SCHEME + ":///store";
 
   /** Whether this release of gRPC lets a resolver call {@code onResult2}. */
   static final boolean HAS_ON_RESULT_2 = NameResolver.class.getResource("StatusOr.class") != null;
@@ -33,9 +33,9 @@ final class PushingResolver extends NameResolverProvider {
   volatile boolean usesOnResult2 = HAS_ON_RESULT_2;
 
   /** Runs when the channel starts the resolver. */
-  volatile Runnable onStart = () -> {};
+  public volatile Runnable onStart = () -> {};
 
-  PushingResolver(Rig rig, Server... servers) {
+  public PushingResolver(Rig rig, Server... servers) {
     addresses = Stream.of(servers).<SocketAddress>map(s -> s.getListenSockets().get(0)).toList();
     NameResolverRegistry.getDefaultRegistry().register(this);
     rig.afterwards(() -> NameResolverRegistry.getDefaultRegistry().deregister(this));
@@ -43,7 +43,7 @@ final class PushingResolver extends NameResolverProvider {
 
   /** Delivers the addresses, with no config if {@code json} is null. */
   @SuppressWarnings("deprecation") // Its replacement is newer than the oldest supported gRPC.
-  void push(String json) {
+  public void push(String json) {
     Handlers.await(started);
     deliver(
         NameResolver.ResolutionResult.newBuilder()

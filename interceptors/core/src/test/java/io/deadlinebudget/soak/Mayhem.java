@@ -7,14 +7,19 @@ import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
+import io.deadlinebudget.policy.Priority;
 import io.deadlinebudget.policy.RetryBudget;
+import io.deadlinebudget.retry.PushingResolver;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
 import io.grpc.Status.Code;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +45,8 @@ final class Mayhem {
   private static final int HOPS_KEPT_BY_POOLS = 40;
 
   private static final String CONFIG =
-      ("{'methodConfig':[{'name':[{}],%s},{'name':[{'service':'shop.Store','method':'Put'},"
+      ("{'loadBalancingConfig':[{'deadline_budget':{}}],"
+              + "'methodConfig':[{'name':[{}],%s},{'name':[{'service':'shop.Store','method':'Put'},"
               + "{'service':'shop.Store','method':'Chat'}],%s},"
               + "{'name':[{'service':'shop.Store','method':'Wait'}],%s}]}")
           .formatted(
@@ -55,26 +61,46 @@ final class Mayhem {
   /** The limits that callers were told had ended their calls. */
   final Map<Limit, LongAdder> verdicts = new ConcurrentHashMap<>();
 
+  /** The priorities of the calls that were shed. */
+  final Map<Priority, LongAdder> shed = new ConcurrentHashMap<>();
+
   private final Rig rig;
   private final ScheduledThreadPoolExecutor later = new ScheduledThreadPoolExecutor(1);
   final MoodyServer moody = new MoodyServer(later);
-  private final DeadlineBudgets budgets;
+  final DeadlineBudgets budgets;
+  private final Transport transport;
   private final Server server;
 
   Mayhem(Rig rig, Transport transport, UnaryOperator<DeadlineBudgets.Builder> settings) {
     this.rig = rig;
+    this.transport = transport;
     later.setRemoveOnCancelPolicy(true);
     rig.afterwards(later::shutdownNow);
     budgets = settings.apply(DeadlineBudgets.builder("soak")).addListener(tally).build();
-    server = rig.server(transport, budgets::configure, moody.service());
+    server = startServer();
   }
 
   ManagedChannel newChannel() {
-    RetrySettings retries =
-        RetrySettings.of(ServiceConfig.parse(CONFIG))
-            .withBudget(RetryBudget.defaults().withTokensPerSuccess(3))
-            .withPerCallBuffer(100);
-    return rig.channel(server, b -> budgets.configure(b, retries).intercept(checked));
+    return rig.channel(server, b -> budgets.configure(b, retries()).intercept(checked));
+  }
+
+  /** Returns a channel that steers among three servers, which share the budgets and permits. */
+  ManagedChannel newChannelToReplicas() {
+    PushingResolver resolver = new PushingResolver(rig, server, startServer(), startServer());
+    resolver.onStart = () -> resolver.push(null);
+    ManagedChannelBuilder<?> builder =
+        NettyChannelBuilder.forTarget(PushingResolver.TARGET).usePlaintext();
+    return rig.open(budgets.wrap(builder, retries()), b -> b.intercept(checked));
+  }
+
+  private Server startServer() {
+    return rig.server(transport, budgets::configure, moody.service());
+  }
+
+  private static RetrySettings retries() {
+    return RetrySettings.of(ServiceConfig.parse(CONFIG))
+        .withBudget(RetryBudget.defaults().withTokensPerSuccess(3))
+        .withPerCallBuffer(100);
   }
 
   /** Runs {@code rounds} numbered rounds on a few threads. */
@@ -101,9 +127,12 @@ final class Mayhem {
   void call(Channel channel, long seed) {
     Caller caller = new Caller(channel, seed, later).call();
     caller.assertEndingHasACause();
-    caller
-        .verdict()
-        .ifPresent(v -> verdicts.computeIfAbsent(v.limit(), l -> new LongAdder()).increment());
+    caller.verdict().map(Verdict::limit).ifPresent(limit -> count(verdicts, limit));
+    caller.verdict().flatMap(Verdict::priority).ifPresent(priority -> count(shed, priority));
+  }
+
+  private static <K> void count(Map<K, LongAdder> counts, K key) {
+    counts.computeIfAbsent(key, unused -> new LongAdder()).increment();
   }
 
   /** Makes one call while its channel shuts down, which may end it with any other failure too. */

@@ -22,7 +22,9 @@ public class PeerHeadersFuzzTest {
           "deadline-budget-verdict",
           "grpc-retry-pushback-ms",
           "grpc-previous-rpc-attempts",
-          "deadline-budget-retried");
+          "deadline-budget-retried",
+          "deadline-budget-priority",
+          "deadline-budget-caller");
   private static final String VALID =
       "service=store;method=shop.Store/Get;limit=cap;stage=waiting;budget_us=50000;spent_us=50200";
 
@@ -33,6 +35,14 @@ public class PeerHeadersFuzzTest {
     assertThat(RetryHeaders.pushback(metadata))
         .isBetween(RetryHeaders.STOP, TimeUnit.MILLISECONDS.toNanos(Integer.MAX_VALUE));
     var unused = RetryHeaders.isRetried(metadata);
+    PriorityHeaders.Rank rank = PriorityHeaders.rank(metadata);
+    if (rank != null) {
+      assertThat(rank.cohort()).isBetween(PriorityHeaders.NO_COHORT, PriorityHeaders.COHORTS - 1);
+    }
+    String caller = PriorityHeaders.caller(metadata);
+    if (caller != null) {
+      assertThat(caller).matches("[A-Za-z0-9._-]{1,64}");
+    }
     Verdict.from(metadata)
         .ifPresent(
             verdict -> {
@@ -63,6 +73,8 @@ public class PeerHeadersFuzzTest {
         "ÿþ\0\r",
         "1\n".repeat(10_000),
         ";".repeat(1000),
+        "critical;127",
+        "low;128",
         VALID,
         VALID.replace("store", "a\r\u001b[31mé%n"),
         VALID.replace("store", "s".repeat(900)),
