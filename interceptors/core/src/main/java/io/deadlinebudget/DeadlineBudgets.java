@@ -345,6 +345,17 @@ public final class DeadlineBudgets {
       return this;
     }
 
+    /**
+     * Sets all that {@code settings} holds, as if by the other methods of this builder. Unlike
+     * {@link #policy}, it stays when the policy is updated.
+     *
+     * @throws IllegalArgumentException if it contradicts what has been set so far
+     */
+    public Builder settings(BudgetPolicy settings) {
+      code = code.overlaidWith(Objects.requireNonNull(settings, "settings"));
+      return this;
+    }
+
     /** Sets what the service keeps of each budget. The default is 10%, from 1 ms to 1 s. */
     public Builder reserve(Reserve reserve) {
       code = code.withReserve(reserve);
