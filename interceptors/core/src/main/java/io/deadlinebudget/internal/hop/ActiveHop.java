@@ -40,7 +40,12 @@ public final class ActiveHop implements Hop {
   private final @Nullable String target;
   private final @Nullable Hop parent;
   private final @Nullable Request request;
+
+  /**
+   * An outbound call keeps the inherited one here, since its stub's often makes its own needless.
+   */
   private final @Nullable Deadline deadline;
+
   private final long start;
   private final long inherited;
   private final long granted;
@@ -57,6 +62,7 @@ public final class ActiveHop implements Hop {
       HopName name,
       Limits.Grant grant,
       long minimum,
+      long reserve,
       Mode mode,
       boolean enforced,
       @Nullable Priority priority,
@@ -79,11 +85,9 @@ public final class ActiveHop implements Hop {
     this.minimum = minimum;
     this.mode = mode;
     this.enforced = enforced;
-    this.deadline = enforced && granted < inherited ? from.deadlineAfter(granted) : from.deadline();
-    this.reserve =
-        kind == Kind.INBOUND || kind == Kind.ENTRY
-            ? settings.reserveOf(enforced ? granted : inherited)
-            : inherited - from.spendable().nanos();
+    this.reserve = reserve;
+    this.deadline =
+        kind != Kind.OUTBOUND && tightens() ? from.deadlineAfter(granted) : from.deadline();
   }
 
   /** Returns the hop that {@code context} is within, if any. */
@@ -114,11 +118,12 @@ public final class ActiveHop implements Hop {
    * Returns the deadline that holds: the hop's own if it is enforced, or else the inherited one.
    */
   public @Nullable Deadline deadline() {
-    return deadline;
+    return kind == Kind.OUTBOUND && tightens()
+        ? Inheritance.deadlineAfter(granted, start, deadline, inherited, owner)
+        : deadline;
   }
 
-  /** Returns whether {@link #deadline} is earlier than the inherited one, and so needs a timer. */
-  public boolean tightens() {
+  private boolean tightens() {
     return enforced && granted < inherited;
   }
 

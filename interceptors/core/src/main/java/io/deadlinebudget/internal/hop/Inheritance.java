@@ -69,10 +69,16 @@ public record Inheritance(
 
   /** Returns the deadline of a budget that starts at this instant. */
   public Deadline deadlineAfter(long budget) {
+    return deadlineAfter(budget, now, deadline, remaining, service);
+  }
+
+  /** Returns the deadline of a budget from {@code start}, when {@code outer} had so much left. */
+  static Deadline deadlineAfter(
+      long budget, long start, @Nullable Deadline outer, long left, Service service) {
     // gRPC can compare only deadlines of the same clock, so a child's is an offset of its parent's.
-    return deadline == null
-        ? Deadline.after(budget - (service.now() - now), NANOSECONDS, service.ticker())
-        : deadline.offset(budget - remaining, NANOSECONDS);
+    return outer == null
+        ? Deadline.after(budget - (service.now() - start), NANOSECONDS, service.ticker())
+        : outer.offset(budget - left, NANOSECONDS);
   }
 
   /** Makes the hop of a call that reached the service at {@code arrival}. It has no parent. */
@@ -82,18 +88,23 @@ public record Inheritance(
     Inheritance onArrival =
         new Inheritance(context, service, settings, null, deadline, arrival, received);
     service.audit().used(Section.INBOUND, name.method(), now);
-    return onArrival.hop(
-        Hop.Kind.INBOUND, name, limits.inbound(received), limits, false, priority, request);
+    return onArrival.served(Hop.Kind.INBOUND, name, limits, priority, request);
+  }
+
+  /** Makes the hop of a request that came by another protocol, such as HTTP. */
+  public ActiveHop route(HopName name, Limits limits, Priority priority, Request request) {
+    return served(Hop.Kind.ENTRY, name, limits, priority, request);
   }
 
   /** Makes the hop of a call to another service, whose stub and service config may limit it too. */
   public ActiveHop outbound(HopName name, Limits limits, long explicit, long configTimeout) {
-    Limits.Grant grant = limits.outbound(spendable(), explicit, configTimeout);
+    Limits.Grant spendable = spendable();
     service.audit().used(Section.OUTBOUND, name.method(), now);
     return hop(
         Hop.Kind.OUTBOUND,
         name,
-        grant,
+        limits.outbound(spendable, explicit, configTimeout),
+        spendable,
         limits,
         false,
         limits.priority(),
@@ -145,31 +156,36 @@ public record Inheritance(
         kind,
         new HopName(name, true, false, null),
         grant,
+        kind == Hop.Kind.ENTRY ? null : from.spendable(),
         limits,
         firm && !observedWithin,
         limits.priority(),
         request);
   }
 
+  private ActiveHop served(
+      Hop.Kind kind, HopName name, Limits limits, Priority priority, Request request) {
+    return hop(kind, name, limits.inbound(remaining), null, limits, false, priority, request);
+  }
+
+  /** A part of a request has what was {@code spendable}; a whole one keeps a reserve of its own. */
   private ActiveHop hop(
       Hop.Kind kind,
       HopName name,
       Limits.Grant grant,
+      Limits.@Nullable Grant spendable,
       Limits limits,
       boolean firm,
       @Nullable Priority own,
       @Nullable Request request) {
     Mode mode = modeOf(limits);
     Priority priority = own != null || parent == null ? own : parent.priorityIfAny();
+    boolean enforced = firm || mode == Mode.ENFORCE;
+    long reserve =
+        spendable == null
+            ? settings.reserveOf(enforced ? grant.nanos() : remaining)
+            : remaining - spendable.nanos();
     return new ActiveHop(
-        this,
-        kind,
-        name,
-        grant,
-        limits.minimum(),
-        mode,
-        firm || mode == Mode.ENFORCE,
-        priority,
-        request);
+        this, kind, name, grant, limits.minimum(), reserve, mode, enforced, priority, request);
   }
 }

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.Status;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -49,6 +50,9 @@ public final class Tokens {
   /** The successes of first attempts that have come since then. */
   private final AtomicLong uncounted = new AtomicLong();
 
+  /** Whether a healthy call is on its way to the lock, so that no other waits behind it. */
+  private final AtomicBoolean countingBatch = new AtomicBoolean();
+
   public Tokens(RetryBudget settings, long now) {
     this.settings = settings;
     this.balance = units(settings.initialTokens());
@@ -71,10 +75,16 @@ public final class Tokens {
   /** Counts a call that succeeded on an attempt with this charge. */
   public void earn(Charge charge, long now) {
     // Every healthy call comes here, so most only leave a count for the next holder of the lock.
-    if (charge == Charge.FIRST && now - updatedAt < BATCH_NANOS) {
+    if (charge != Charge.FIRST) {
+      earnAtOnce(charge, now);
+    } else if (now - updatedAt < BATCH_NANOS || !countingBatch.compareAndSet(false, true)) {
       uncounted.incrementAndGet();
     } else {
-      earnAtOnce(charge, now);
+      try {
+        earnAtOnce(charge, now);
+      } finally {
+        countingBatch.set(false);
+      }
     }
   }
 

@@ -73,12 +73,26 @@ public final class AdmissionGate implements Gate {
     if (rule == null || !covers(rule.admission(), method)) {
       return next.startCall(call, headers);
     }
+    SharedLimit shared = sharedUnder(rule);
+    MethodLoad load = loadOf(method.getFullMethodName());
+    return new AdmittedCall<>(call, rule.admission(), dispatcher, load, shared)
+        .start(headers, next);
+  }
+
+  /** What the requests of one route share with other requests and calls. */
+  record Lane(Dispatcher dispatcher, MethodLoad load, SharedLimit shared) {}
+
+  /** Returns the lane of a route. */
+  Lane laneOf(String route, AdmissionRule rule) {
+    return new Lane(dispatcher, loadOf(route), sharedUnder(rule));
+  }
+
+  private SharedLimit sharedUnder(AdmissionRule rule) {
     NamedLimit limit = limitOf(rule);
     if (!limit.admission.equals(rule.admission())) {
       settingsChanged();
     }
-    return new AdmittedCall<>(call, rule.admission(), dispatcher, loadOf(method), limit.shared)
-        .start(headers, next);
+    return limit.shared;
   }
 
   private static boolean covers(Admission admission, MethodDescriptor<?, ?> method) {
@@ -87,12 +101,12 @@ public final class AdmissionGate implements Gate {
         && !InboundCall.isInfrastructure(method);
   }
 
-  private MethodLoad loadOf(MethodDescriptor<?, ?> method) {
-    MethodLoad load = methods.get(method.getFullMethodName());
+  private MethodLoad loadOf(String name) {
+    MethodLoad load = methods.get(name);
     if (load != null || methods.size() >= MOST_METHODS) {
       return load != null ? load : otherMethods;
     }
-    return methods.computeIfAbsent(method.getFullMethodName(), name -> new MethodLoad());
+    return methods.computeIfAbsent(name, unused -> new MethodLoad());
   }
 
   private NamedLimit limitOf(AdmissionRule rule) {

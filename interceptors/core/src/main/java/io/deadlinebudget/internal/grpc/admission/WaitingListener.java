@@ -2,6 +2,7 @@ package io.deadlinebudget.internal.grpc.admission;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.internal.admission.MethodLoad;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -9,7 +10,6 @@ import io.grpc.Status;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.logging.Level;
@@ -91,9 +91,7 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
       call.inbound.hop().owner().threads().executeWithin(MethodLoad.SHORTEST_LEASE, task);
       return;
     }
-    try {
-      host.execute(task);
-    } catch (RejectedExecutionException refused) {
+    if (!Threads.accepts(host, task)) {
       call.close(
           Status.UNAVAILABLE.withDescription("The server has no thread for the call"),
           new Metadata());

@@ -1,9 +1,9 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
+import io.deadlinebudget.internal.runtime.Threads;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 
 /**
  * The executor of an attempt that may be abandoned. A blocking stub's executor runs nothing after
@@ -24,9 +24,7 @@ final class HandoverExecutor implements Executor {
   @Override
   public void execute(Runnable task) {
     tasks.add(task);
-    try {
-      (handedOver ? spare : callers).execute(this::runTasks);
-    } catch (RejectedExecutionException e) {
+    if (handedOver || !Threads.accepts(callers, this::runTasks)) {
       spare.execute(this::runTasks);
     }
   }
