@@ -23,7 +23,7 @@ import org.springframework.util.unit.DataSize;
  *     only.
  * @param channel Settings of single channels, by their names under spring.grpc.client.channel.
  */
-@ConfigurationProperties(prefix = "deadline-budget", ignoreUnknownFields = false)
+@ConfigurationProperties("deadline-budget")
 record BudgetProperties(
     @DefaultValue("true") boolean enabled,
     @Nullable String name,

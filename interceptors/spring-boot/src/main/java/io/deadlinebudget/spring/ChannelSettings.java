@@ -7,6 +7,7 @@ import io.deadlinebudget.config.RetrySettings;
 import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.spring.BudgetProperties.Channel;
+import io.deadlinebudget.spring.internal.Property;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

@@ -3,6 +3,9 @@ package io.deadlinebudget.spring;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.micrometer.MicrometerListener;
+import io.deadlinebudget.spring.internal.BudgetsCustomizer;
+import io.deadlinebudget.spring.internal.EnabledCondition;
+import io.deadlinebudget.spring.internal.PropertyWarnings;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptor;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -45,13 +48,31 @@ public final class DeadlineBudgetAutoConfiguration {
   DeadlineBudgetAutoConfiguration() {}
 
   @Bean
+  static PropertyBinding deadlineBudgetPropertyBinding(Environment environment) {
+    return new PropertyBinding(environment);
+  }
+
+  @Bean
+  PropertyWarnings deadlineBudgetPropertyWarnings() {
+    return new PropertyWarnings();
+  }
+
+  @Bean
+  PropertyAudit deadlineBudgetPropertyAudit(
+      ApplicationContext context, PropertyBinding binding, PropertyWarnings warnings) {
+    return new PropertyAudit(context, binding, warnings);
+  }
+
+  @Bean
   @ConditionalOnMissingBean
   DeadlineBudgets deadlineBudgets(
       BudgetProperties properties,
       Environment environment,
+      ObjectProvider<BudgetsCustomizer> customizers,
       ObjectProvider<BudgetListener> listeners) {
     DeadlineBudgets.Builder builder =
         ServiceSettings.builder(properties, environment.getProperty("spring.application.name", ""));
+    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
     listeners.orderedStream().forEach(builder::addListener);
     return builder.build();
   }

@@ -1,6 +1,6 @@
 package io.deadlinebudget.spring;
 
-import static io.deadlinebudget.spring.Property.ROOT;
+import static io.deadlinebudget.spring.internal.Property.ROOT;
 import static java.util.Objects.requireNonNullElse;
 
 import io.deadlinebudget.DeadlineBudgets;
@@ -15,6 +15,7 @@ import io.deadlinebudget.spring.BudgetProperties.Direction;
 import io.deadlinebudget.spring.BudgetProperties.Policy;
 import io.deadlinebudget.spring.BudgetProperties.ReserveProperties;
 import io.deadlinebudget.spring.BudgetProperties.RetryBudgetProperties;
+import io.deadlinebudget.spring.internal.Property;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;

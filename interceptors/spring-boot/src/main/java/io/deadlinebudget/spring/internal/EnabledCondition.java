@@ -1,4 +1,4 @@
-package io.deadlinebudget.spring;
+package io.deadlinebudget.spring.internal;
 
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
@@ -7,7 +7,7 @@ import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /** Reads the off switch as a boolean. Boot's own conditions would take a typo to mean "off". */
-final class EnabledCondition extends SpringBootCondition {
+public final class EnabledCondition extends SpringBootCondition {
   private static final String PROPERTY = "deadline-budget.enabled";
 
   @Override
