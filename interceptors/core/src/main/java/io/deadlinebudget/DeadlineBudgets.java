@@ -72,15 +72,18 @@ public final class DeadlineBudgets {
   private final Channels channels;
   private final BudgetServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
+  private final boolean disabled;
 
   private DeadlineBudgets(DeadlineBudgets whole) {
     service = whole.service;
+    disabled = whole.disabled;
     channels = whole.channels.external();
     serverInterceptor = whole.serverInterceptor;
     clientInterceptor = new BudgetClientInterceptor(service, null, true);
   }
 
-  private DeadlineBudgets(Builder builder) {
+  private DeadlineBudgets(Builder builder, boolean disabled) {
+    this.disabled = disabled;
     List<BudgetListener> listeners = new ArrayList<>(builder.listeners);
     if (builder.logVerdicts) {
       listeners.add(new VerdictLog(builder.ticker));
@@ -114,6 +117,16 @@ public final class DeadlineBudgets {
   public static Builder builder(String name) {
     return new Builder(
         BudgetPolicy.empty().withService(Objects.requireNonNull(name, "service name")));
+  }
+
+  /**
+   * Returns a stand-in for a program in which the library is switched off. It only observes, and
+   * {@link #open(String, Duration)} ignores its timeout.
+   */
+  public static DeadlineBudgets disabled(String name) {
+    DeadlineBudgets off = new DeadlineBudgets(builder(name), true);
+    off.override(BudgetPolicy.empty().withMode(Mode.OBSERVE));
+    return off;
   }
 
   /**
@@ -212,6 +225,9 @@ public final class DeadlineBudgets {
    * @throws io.grpc.StatusRuntimeException DEADLINE_EXCEEDED if the timeout is not positive
    */
   public Budget.Scope open(String name, Duration timeout) {
+    if (disabled) {
+      return open(name);
+    }
     return new Budget.Scope(
         Scopes.entry(Inheritance.of(Context.current(), service), name, Nanos.of(timeout)));
   }
@@ -249,6 +265,17 @@ public final class DeadlineBudgets {
    */
   public void update(BudgetPolicy policy) {
     service.policy().update(Objects.requireNonNull(policy, "policy"));
+  }
+
+  /**
+   * Replaces the policy that lies over all else, for an operator's changes. It outlasts {@link
+   * #update} and {@link #setMode}, and the {@link #warnings} list each cap and mode of theirs that
+   * it hides. An empty policy takes the overrides away.
+   *
+   * @throws IllegalArgumentException if it contradicts the other settings; nothing changes then
+   */
+  public void override(BudgetPolicy overrides) {
+    service.policy().override(Objects.requireNonNull(overrides, "overrides"));
   }
 
   /**
@@ -524,7 +551,7 @@ public final class DeadlineBudgets {
      *     to, or the other way round
      */
     public DeadlineBudgets build() {
-      return new DeadlineBudgets(this);
+      return new DeadlineBudgets(this, false);
     }
 
     private Builder hop(Section section, String name, HopPolicy policy) {

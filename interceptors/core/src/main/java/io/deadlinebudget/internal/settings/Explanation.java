@@ -74,6 +74,9 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
     if (own.isPresent()) {
       return setting("mode", own.map(Explanation::word), "");
     }
+    if (layers.overrides().mode().isPresent()) {
+      return line("mode", word(settings.mode()), "override $.mode");
+    }
     boolean switched = layers.switched().containsKey(BudgetPolicy.ALL);
     return line(
         "mode", word(settings.mode()), switched ? "setMode" : source(BudgetPolicy::mode, "$.mode"));
@@ -95,6 +98,9 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
   }
 
   private String source(Function<BudgetPolicy, Optional<?>> setting, String path) {
+    if (setting.apply(layers.overrides()).isPresent()) {
+      return "override " + path;
+    }
     if (setting.apply(layers.file()).isPresent()) {
       return "file " + path;
     }

@@ -2,7 +2,9 @@ package io.deadlinebudget.internal.settings;
 
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
+import io.deadlinebudget.policy.BudgetPolicy.Warning;
 import io.deadlinebudget.policy.Mode;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,30 +12,49 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a service's policy comes from: its code, the file over that, and on top the modes that were
- * switched while it runs. Immutable.
+ * Where a service's policy comes from: its code, the file over that, then the modes that were
+ * switched while it runs, and on top an operator's overrides. Immutable.
  *
  * @param codeModes the code's modes by name, kept apart because they can be cleared
  * @param switched modes by name, or by {@code *} for the service's own
  */
 public record Layers(
-    BudgetPolicy code, Map<String, Mode> codeModes, BudgetPolicy file, Map<String, Mode> switched) {
+    BudgetPolicy code,
+    Map<String, Mode> codeModes,
+    BudgetPolicy file,
+    Map<String, Mode> switched,
+    BudgetPolicy overrides) {
 
   public Layers {
     codeModes = Map.copyOf(codeModes);
     switched = Map.copyOf(switched);
-    if (file.service().isPresent() && !file.service().equals(code.service())) {
-      throw new IllegalArgumentException(
-          "Bad policy at $.service: expected \"%s\", which is this service's name, but found \"%s\""
-              .formatted(code.service().orElseThrow(), file.service().orElseThrow()));
+    for (BudgetPolicy layer : List.of(file, overrides)) {
+      if (layer.service().isPresent() && !layer.service().equals(code.service())) {
+        throw new IllegalArgumentException(
+            "Bad policy at $.service: expected \"%s\", which is this service's name, but found \"%s\""
+                .formatted(code.service().orElseThrow(), layer.service().orElseThrow()));
+      }
     }
+  }
+
+  /** Starts with no overrides. */
+  public Layers(
+      BudgetPolicy code,
+      Map<String, Mode> codeModes,
+      BudgetPolicy file,
+      Map<String, Mode> switched) {
+    this(code, codeModes, file, switched, BudgetPolicy.empty());
+  }
+
+  Layers withOverrides(BudgetPolicy next) {
+    return new Layers(code, codeModes, file, switched, next);
   }
 
   /** Replaces the file. A switched mode stays, unless this update changes that very mode. */
   Layers withFile(BudgetPolicy next) {
     Map<String, Mode> kept = new HashMap<>(switched);
     kept.keySet().removeIf(name -> !modesIn(next, name).equals(modesIn(file, name)));
-    return new Layers(code, codeModes, next, kept);
+    return new Layers(code, codeModes, next, kept, overrides);
   }
 
   /** Switches a name's mode or, with null, takes away the one that code gave it. */
@@ -42,7 +63,7 @@ public record Layers(
     Map<String, Mode> onTop = new HashMap<>(switched);
     inCode.remove(name);
     onTop.compute(name, (unused, was) -> mode);
-    return new Layers(code, inCode, file, onTop);
+    return new Layers(code, inCode, file, onTop, overrides);
   }
 
   /** Returns all layers as one policy. */
@@ -50,12 +71,46 @@ public record Layers(
     BudgetPolicy base = withModes(code, codeModes);
     // With no file, a contradiction is left to the tables, whose messages speak of code and not of
     // paths.
-    return withModes(file.equals(BudgetPolicy.empty()) ? base : base.overlaidWith(file), switched);
+    BudgetPolicy below =
+        withModes(file.equals(BudgetPolicy.empty()) ? base : base.overlaidWith(file), switched);
+    return overrides.equals(BudgetPolicy.empty()) ? below : below.overlaidWith(overrides);
+  }
+
+  /** Returns the caps and modes, of the file or of a switch, that an override hides. */
+  List<Warning> hidden() {
+    BudgetPolicy below = withModes(file, switched);
+    List<String> paths = new ArrayList<>();
+    if (overrides.mode().isPresent() && below.mode().isPresent()) {
+      paths.add("$.mode");
+    }
+    for (Section section : Section.values()) {
+      for (String name : overrides.hops(section).keySet()) {
+        for (String setting : List.of("cap", "mode")) {
+          Optional<String> path = overrides.source(section, name, setting);
+          below
+              .source(section, name, setting)
+              .filter(
+                  own ->
+                      path.equals(Optional.of(own))
+                          || (path.isPresent() && own.equals("$.modes." + name)))
+              .ifPresent(paths::add);
+        }
+      }
+    }
+    return paths.stream()
+        .distinct()
+        .map(
+            path ->
+                new Warning(path, "an override hides this value until the override is taken away"))
+        .toList();
   }
 
   /** Returns the layer from which a hop's setting comes, given its path in the merged policy. */
   String layerOf(Section section, String name, String setting, String path) {
     Optional<String> found = Optional.of(path);
+    if (overrides.source(section, name, setting).equals(found)) {
+      return "override";
+    }
     if (withModes(BudgetPolicy.empty(), switched).source(section, name, setting).equals(found)) {
       return "setMode";
     }

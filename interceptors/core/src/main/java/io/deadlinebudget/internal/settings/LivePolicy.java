@@ -56,6 +56,11 @@ public final class LivePolicy {
     }
   }
 
+  /** Replaces the top layer, or throws the reason why it cannot. */
+  public void override(BudgetPolicy overrides) {
+    change(was -> was.withOverrides(overrides));
+  }
+
   /** Switches the mode of a name, or of {@code *}. Null takes it away. */
   public void setMode(String name, @Nullable Mode mode) {
     change(was -> was.withMode(name, mode));
@@ -75,6 +80,7 @@ public final class LivePolicy {
       Layers next = change.apply(layers);
       settings = Settings.of(next.merged());
       layers = next;
+      audit.hiddenByOverrides(next.hidden());
     }
     onChange.forEach(Runnable::run);
     audit.policyChanged();

@@ -48,6 +48,7 @@ public final class SettingsAudit {
   private final AtomicBoolean reviewPending = new AtomicBoolean();
   private volatile @Nullable Long trafficSince;
   private volatile boolean knowsServedMethods;
+  private volatile List<Warning> hidden = List.of();
 
   SettingsAudit(Supplier<Settings> settings, Executor offCallPath) {
     this.offCallPath = offCallPath;
@@ -117,11 +118,17 @@ public final class SettingsAudit {
 
   /** Returns every setting that does nothing, as far as is known by now. */
   public List<Warning> warnings() {
-    return Stream.concat(findings().all().stream(), contradictions.values().stream()).toList();
+    return Stream.of(findings().all(), contradictions.values(), hidden)
+        .flatMap(Collection::stream)
+        .toList();
   }
 
   @Nullable MethodConfig configOf(String method) {
     return configs.getOrDefault(method, ServiceConfig.empty()).forMethod(method).orElse(null);
+  }
+
+  void hiddenByOverrides(List<Warning> settings) {
+    hidden = settings;
   }
 
   void policyChanged() {
@@ -129,6 +136,7 @@ public final class SettingsAudit {
     logged.retainAll(warnings().stream().map(Warning::path).toList());
     trafficSince = null;
     reviewPending.set(true);
+    log(hidden);
     log(findings().sure());
   }
 
