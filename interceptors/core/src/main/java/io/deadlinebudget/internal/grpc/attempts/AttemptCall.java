@@ -2,17 +2,14 @@ package io.deadlinebudget.internal.grpc.attempts;
 
 import io.deadlinebudget.internal.grpc.Outgoing;
 import io.deadlinebudget.internal.retry.Charge;
-import io.deadlinebudget.internal.retry.Rules;
 import io.deadlinebudget.internal.retry.Tokens;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
-import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.net.SocketAddress;
-import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -20,19 +17,13 @@ import org.jspecify.annotations.Nullable;
  * One attempt: it hears from a real call and its transport, and tells the {@link Attempts}, which
  * ignore one that is not live. Its {@link Sender} drives that call. gRPC's threads call it.
  */
-final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWatch.Observer {
+final class AttemptCall<Q, A> extends WatchedAttempt<Q, A> {
   final int number;
-  final long start;
   final Charge charge;
-
-  /** Whether the retry budget could have paid for a retry when this attempt was made. */
-  final boolean funded;
-
-  final StreamWatch watch;
   final @Nullable Detour detour;
 
   private final Attempts<Q, A> owner;
-  private final RetryingCall<Q, A> caller;
+
   final Sender<Q, A> sender;
 
   /** Only the listener's callbacks use this, and they come one at a time. */
@@ -40,16 +31,14 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
 
   /** Makes an attempt, which does nothing until its sender is run. */
   AttemptCall(Attempts<Q, A> owner, int number, Charge charge, @Nullable Detour detour) {
+    super(owner.call, owner.headers);
     this.owner = owner;
-    this.caller = owner.call;
     this.number = number;
     this.charge = charge;
     this.detour = detour;
     Outgoing<Q, A> outgoing = caller.outgoing();
     RetryPlan plan = caller.plan();
-    this.start = outgoing.service().now();
-    this.funded = plan.channel().tokens().canPay(Charge.RETRY, start);
-    this.watch = new StreamWatch(outgoing, plan.channel(), this);
+
     CallOptions watched =
         watch.addTo(
             detour == null ? outgoing.options() : outgoing.options().withCallCredentials(detour));
@@ -60,7 +49,17 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
             ? watched.withExecutor(
                 new HandoverExecutor(executor, outgoing.service().threads()::execute))
             : watched;
-    this.sender = new Sender<>(this, owner, options, owner.headers.forAttempt(number));
+    this.sender = new Sender<>(this, owner, options, headers.forAttempt(number));
+  }
+
+  /** Stands for a first attempt that has ended, and whose real call was {@code made}, if any. */
+  AttemptCall(Attempts<Q, A> owner, FirstAttempt<Q, A> ended, @Nullable ClientCall<Q, A> made) {
+    super(ended);
+    this.owner = owner;
+    this.number = 1;
+    this.charge = Charge.FIRST;
+    this.detour = null;
+    this.sender = Sender.finished(this, owner, made);
   }
 
   /** Returns the detour round this attempt's replica, or null if there can be none. */
@@ -72,29 +71,12 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
     return replica != null && useful ? new Detour(replica, real, 0) : null;
   }
 
-  /**
-   * Returns the code by which to decide on a failure. If a write is the first to notice that the
-   * connection is lost, Netty's transport says UNKNOWN in place of UNAVAILABLE.
-   */
-  Status.Code codeForPolicy(Status status) {
-    boolean lostConnection =
-        status.getCode() == Status.Code.UNKNOWN
-            && status.getCause() instanceof ClosedChannelException
-            && !watch.heardBack();
-    boolean retriesThat = caller.plan().rules().codes().contains(Status.Code.UNAVAILABLE);
-    return lostConnection && retriesThat && caller.hop.enforced()
-        ? Status.Code.UNAVAILABLE
-        : status.getCode();
-  }
-
   /** Credits the channel for a live attempt that has closed with {@code code}. */
   void settle(Status.Code code) {
     RetryPlan plan = caller.plan();
-    Outgoing<Q, A> outgoing = caller.outgoing();
-    long now = outgoing.service().now();
-    if (code == Status.Code.OK
-        && outgoing.method().getType() == MethodDescriptor.MethodType.UNARY) {
-      plan.latencies().record(now - start, now);
+    long now = caller.hop.owner().now();
+    if (code == Status.Code.OK) {
+      recordLatency(now);
     }
     if (earned) {
       return;
@@ -106,54 +88,34 @@ final class AttemptCall<Q, A> extends ClientCall.Listener<A> implements StreamWa
     }
   }
 
-  @Override
-  public void onStream(Metadata streamHeaders) {
-    caller.lifecycle().markResolved();
-    owner.headers.complete(streamHeaders);
+  /** Ends the call, since gRPC will not close this attempt properly. */
+  void onBroken(Status status) {
+    owner.change(() -> owner.onBroken(this, status));
   }
 
   @Override
-  public void onReplica(SocketAddress replica) {
-    caller.plan().channel().rotation().record(replica);
+  boolean isLive() {
+    return owner.live().contains(this);
+  }
+
+  @Override
+  boolean isCommitted() {
+    return owner.chosen() != null;
+  }
+
+  @Override
+  void commit() {
+    owner.change(() -> owner.commit(this));
+  }
+
+  @Override
+  boolean refusedThePick() {
+    return detour != null && detour.refusedThePick();
   }
 
   @Override
   public void onConnectionChange() {
     owner.change(() -> owner.onConnectionChange(this));
-  }
-
-  @Override
-  public void onMessageSent(long wireBytes) {
-    if (!caller.replay.hold(wireBytes)) {
-      owner.change(() -> owner.commit(this));
-    }
-  }
-
-  /**
-   * This and {@link #onStreamClosed} do not wait for the listener's callbacks, which never run if a
-   * blocking caller has walked away. The channel must still be able to terminate.
-   */
-  @Override
-  public void onHeadersArrived() {
-    if (owner.live().contains(this)) {
-      caller.letGoOfChannel();
-    }
-  }
-
-  @Override
-  public void onStreamClosed(Status status) {
-    Rules rules = caller.plan().rules();
-    // A verdict or a pushback in the trailers can call for another attempt whatever the code.
-    boolean trailersMatter = rules.hedges() || !caller.hop.enforced();
-    boolean mayBeFollowed =
-        owner.chosen() == null
-            && !watch.hasHeaders()
-            && (rules.codes().contains(codeForPolicy(status))
-                || (trailersMatter && watch.heardBack())
-                || (detour != null && detour.refusedThePick()));
-    if (!mayBeFollowed && owner.live().contains(this)) {
-      caller.letGoOfChannel();
-    }
   }
 
   @Override

@@ -52,9 +52,9 @@ final class Attempts<Q, A> extends StateMachine {
   @GuardedBy("this")
   private boolean connectedAtEnd;
 
-  Attempts(RetryingCall<Q, A> call, ClientCall.Listener<A> listener, Metadata headers) {
+  Attempts(RetryingCall<Q, A> call, ClientCall.Listener<A> listener, AttemptHeaders headers) {
     this.call = call;
-    this.headers = new AttemptHeaders(headers);
+    this.headers = headers;
     this.delivery = new Delivery<>(listener, call);
   }
 
@@ -108,6 +108,16 @@ final class Attempts<Q, A> extends StateMachine {
       change(() -> onAnswer(attempt));
     }
     return attempt.equals(chosen) && !over;
+  }
+
+  /** Takes the place of {@link #start} for a call whose {@link FirstAttempt} has failed. */
+  synchronized void adopt(
+      AttemptCall<Q, A> first, boolean answered, @Nullable Status cancellation) {
+    this.count = 1;
+    this.live = List.of(first);
+    this.chosen = call.replay.isReleased() ? first : null;
+    this.answered = answered;
+    this.cancellation = cancellation;
   }
 
   // The events. Each is run by change().
@@ -322,7 +332,8 @@ final class Attempts<Q, A> extends StateMachine {
   private boolean retire(AttemptCall<Q, A> attempt, Status.Code code) {
     boolean wasLive = remove(attempt);
     if (wasLive && call.isReported()) {
-      afterwards(Reports.ended(call.hop, attempt, call.plan().rules().hedges(), code));
+      boolean hedge = call.plan().rules().hedges() && attempt.number > 1;
+      afterwards(Reports.ended(call.hop, attempt.number, attempt.start, hedge, code));
     }
     return wasLive;
   }

@@ -1,11 +1,10 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.grpc.ClientCall;
 import io.grpc.MethodDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,21 +22,25 @@ final class Replay<Q> {
   /** gRPC's own prefix for a message, so that empty ones count too. */
   static final int FRAME_BYTES = 5;
 
+  @SuppressWarnings("rawtypes") // A class literal has no type arguments.
+  private static final AtomicLongFieldUpdater<Replay> DEMAND =
+      AtomicLongFieldUpdater.newUpdater(Replay.class, "demand");
+
   static final class Step<Q> {
     volatile @Nullable Consumer<ClientCall<Q, ?>> action;
     volatile @Nullable Step<Q> next;
   }
 
   private final ChannelResources channel;
-  private final AtomicLong demand = new AtomicLong();
+  private volatile long demand;
   private Step<Q> last = new Step<>();
   private volatile @Nullable Step<Q> first = last;
 
   /** The bytes of the messages by their own account, or negative if one cannot be sent twice. */
   private volatile long measured;
 
-  @GuardedBy("this")
-  private long held;
+  /** Written under the monitor. */
+  private volatile long held;
 
   Replay(ChannelResources channel) {
     this.channel = channel;
@@ -60,12 +63,12 @@ final class Replay<Q> {
   }
 
   void request(int messages) {
-    demand.addAndGet(messages);
+    DEMAND.addAndGet(this, messages);
   }
 
   /** Returns all the messages that the caller has ever asked for. */
   long demand() {
-    return demand.get();
+    return demand;
   }
 
   /** Looks at a message before it is appended. Returns false if it ends {@link #isRepeatable}. */
@@ -88,28 +91,39 @@ final class Replay<Q> {
    * Returns false if that does not fit.
    */
   synchronized boolean hold(long wireBytes) {
-    long more = (wireBytes < 0 ? measured : wireBytes) - held;
+    long bytes = wireBytes < 0 ? measured : wireBytes;
+    long more = bytes - held;
     if (first == null || more <= 0) {
       return true;
     }
     if (more > channel.perCallBuffer() - held) {
       return false;
     }
-    held += more;
+    held = bytes;
     return channel.bufferedBytes().addAndGet(more) <= channel.perChannelBuffer();
   }
 
   /** Gives up the history: no further attempt will start. */
-  synchronized void release() {
-    first = null;
-    uncount();
+  void release() {
+    if (first != null) {
+      synchronized (this) {
+        first = null;
+        uncount();
+      }
+    }
+  }
+
+  boolean isReleased() {
+    return first == null;
   }
 
   /** Takes what has been counted so far off the channel's account. */
-  synchronized void uncount() {
+  void uncount() {
     if (held != 0) {
-      channel.bufferedBytes().addAndGet(-held);
-      held = 0;
+      synchronized (this) {
+        channel.bufferedBytes().addAndGet(-held);
+        held = 0;
+      }
     }
   }
 

@@ -13,9 +13,9 @@ final class Reports {
 
   private Reports() {}
 
-  static Runnable ended(ActiveHop hop, AttemptCall<?, ?> call, boolean hedging, Status.Code code) {
-    Duration spent = Duration.ofNanos(hop.owner().now() - call.start);
-    Attempt attempt = new Ended(call.number, hedging && call.number > 1, call.start, spent, code);
+  static Runnable ended(ActiveHop hop, int number, long start, boolean hedge, Status.Code code) {
+    Duration spent = Duration.ofNanos(hop.owner().now() - start);
+    Attempt attempt = new Ended(number, hedge, start, spent, code);
     return () -> hop.owner().events().tell(listener -> listener.onAttemptEnd(hop, attempt));
   }
 

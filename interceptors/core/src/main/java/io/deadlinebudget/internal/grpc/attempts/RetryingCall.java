@@ -7,6 +7,7 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The caller's side of a call that may be retried or hedged. It keeps gRPC's rules on the order of
- * calls, writes what is sent to the {@link Replay}, and leaves the rest to {@link Attempts}.
+ * calls, writes what is sent to the {@link Replay}, and leaves the rest to {@link Attempts}. Most
+ * calls begin with a {@link FirstAttempt}, and get those only if it fails.
  *
  * <p>A call that begins before the resolver's first answer is carved under the settings' own
  * config, and again when that answer comes. Only {@link Attempts} swaps the two, under its monitor.
@@ -30,6 +32,7 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   private volatile Outgoing<Q, A> outgoing;
   private volatile RetryPlan plan;
   private volatile @Nullable Supplier<RetryPlan.Carved<Q, A>> carveAgain;
+  private volatile @Nullable FirstAttempt<Q, A> first;
   private volatile @Nullable Attempts<Q, A> attempts;
   private volatile boolean cancelled;
   private final AtomicBoolean holdsChannel = new AtomicBoolean();
@@ -56,17 +59,20 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
 
   @Override
   public int attempts() {
-    return started().count();
+    Attempts<Q, A> machine = attempts;
+    return machine == null ? 1 : machine.count();
   }
 
   @Override
   public boolean gaveUp() {
-    return started().gaveUp();
+    Attempts<Q, A> machine = attempts;
+    return machine != null && machine.gaveUp();
   }
 
   @Override
   public boolean connected() {
-    return started().connectedAtEnd();
+    Attempts<Q, A> machine = attempts;
+    return machine == null ? first().watch.connected() : machine.connectedAtEnd();
   }
 
   RetryPlan plan() {
@@ -96,7 +102,7 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   /** Gives back the call's share of the channel, once no further attempt can follow. */
   void letGoOfChannel() {
     replay.uncount();
-    if (holdsChannel.getAndSet(false)) {
+    if (holdsChannel.get() && holdsChannel.getAndSet(false)) {
       lifecycle().release();
     }
   }
@@ -120,31 +126,55 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
     carveAgain = null;
   }
 
+  /** Sends all that follows to {@code machine}, in place of the first attempt. */
+  void goOnWith(Attempts<Q, A> machine) {
+    attempts = machine;
+  }
+
   @Override
   public void start(Listener<A> listener, Metadata headers) {
-    check(attempts == null, "Already started");
+    check(!isStarted(), "Already started");
     check(!cancelled, "call was cancelled");
-    Attempts<Q, A> machine =
-        new Attempts<>(this, Objects.requireNonNull(listener, "observer"), headers);
-    attempts = machine;
-    machine.change(machine::start);
+    Objects.requireNonNull(listener, "observer");
+    Objects.requireNonNull(headers, "headers");
+    if (FirstAttempt.suits(this) && holdChannel()) {
+      FirstAttempt<Q, A> attempt = new FirstAttempt<>(this, listener, headers);
+      first = attempt;
+      attempt.start();
+    } else {
+      Attempts<Q, A> machine = new Attempts<>(this, listener, new AttemptHeaders(headers));
+      attempts = machine;
+      machine.change(machine::start);
+    }
   }
 
   @Override
   public void request(int messages) {
-    Attempts<Q, A> machine = started();
+    check(isStarted(), "Not started");
     if (messages < 0) {
       throw new IllegalArgumentException("Number requested must be non-negative");
     }
     replay.request(messages);
-    machine.live().forEach(attempt -> attempt.sender.forwardDemand());
+    Attempts<Q, A> machine = attempts;
+    if (machine == null) {
+      first().request(messages);
+    } else {
+      forEachSender(machine, Sender::forwardDemand);
+    }
   }
 
   @Override
   public void sendMessage(Q message) {
     checkOpen();
     if (!replay.measure(outgoing.method(), message)) {
-      started().change(started()::onUnrepeatable);
+      if (attempts == null) {
+        first().commit();
+      }
+      // Read again, since the first attempt may have failed before it could commit.
+      Attempts<Q, A> machine = attempts;
+      if (machine != null) {
+        machine.change(machine::onUnrepeatable);
+      }
     }
     send(call -> call.sendMessage(message));
   }
@@ -158,6 +188,7 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
 
   @Override
   public void setMessageCompression(boolean enabled) {
+    check(isStarted(), "Not started");
     send(call -> call.setMessageCompression(enabled));
   }
 
@@ -169,43 +200,76 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
 
   /** Cancels the call without holding that against what the caller sends next. */
   void abort(String message, @Nullable Throwable cause) {
+    Status status = Status.CANCELLED.withDescription(message).withCause(cause);
+    FirstAttempt<Q, A> attempt = first;
+    if (attempt != null && attempt.cancel(status)) {
+      return;
+    }
     Attempts<Q, A> machine = attempts;
     if (machine != null) {
-      Status status = Status.CANCELLED.withDescription(message).withCause(cause);
       machine.change(() -> machine.cancel(status));
     }
   }
 
   @Override
   public boolean isReady() {
-    return !halfClosed && started().live().stream().anyMatch(attempt -> attempt.sender.isReady());
+    if (halfClosed) {
+      return false;
+    }
+    Attempts<Q, A> machine = attempts;
+    return machine == null
+        ? first().isReady()
+        : machine.live().stream().anyMatch(attempt -> attempt.sender.isReady());
   }
 
   @Override
   public Attributes getAttributes() {
     Attempts<Q, A> machine = attempts;
-    AttemptCall<Q, A> chosen = machine == null ? null : machine.chosen();
+    if (machine == null) {
+      return isStarted() ? first().attributes() : Attributes.EMPTY;
+    }
+    AttemptCall<Q, A> chosen = machine.chosen();
     return chosen == null ? Attributes.EMPTY : chosen.sender.attributes();
   }
 
   private void send(Consumer<ClientCall<Q, ?>> action) {
-    Attempts<Q, A> machine = started();
-    if (!machine.isOver()) {
-      replay.append(action);
-      machine.live().forEach(attempt -> attempt.sender.run());
+    Attempts<Q, A> machine = attempts;
+    if (machine != null && machine.isOver()) {
+      return;
+    }
+    replay.append(action);
+    // Read again: an attempt that began before the step was there must be told of it.
+    machine = attempts;
+    if (machine == null) {
+      first().send(action);
+    } else {
+      forEachSender(machine, Sender::run);
     }
   }
 
-  private Attempts<Q, A> started() {
-    Attempts<Q, A> machine = attempts;
-    if (machine == null) {
+  /** Goes by index, since an iterator would be garbage for each message. */
+  private void forEachSender(Attempts<Q, A> machine, Consumer<Sender<Q, A>> action) {
+    List<AttemptCall<Q, A>> live = machine.live();
+    for (int i = 0; i < live.size(); i++) {
+      action.accept(live.get(i).sender);
+    }
+  }
+
+  private boolean isStarted() {
+    return first != null || attempts != null;
+  }
+
+  /** Returns the attempt that stands in for {@link #attempts} while there are none. */
+  private FirstAttempt<Q, A> first() {
+    FirstAttempt<Q, A> attempt = first;
+    if (attempt == null) {
       throw new IllegalStateException("Not started");
     }
-    return machine;
+    return attempt;
   }
 
   private void checkOpen() {
-    check(attempts != null, "Not started");
+    check(isStarted(), "Not started");
     check(!cancelled, "call was cancelled");
     check(!halfClosed, "call was half-closed");
   }

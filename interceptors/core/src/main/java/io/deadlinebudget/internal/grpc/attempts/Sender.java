@@ -51,12 +51,38 @@ final class Sender<Q, A> implements Runnable {
   private volatile boolean over;
 
   Sender(AttemptCall<Q, A> attempt, Attempts<Q, A> owner, CallOptions options, Metadata headers) {
+    this(attempt, owner, options, headers, owner.call.replay.start());
+  }
+
+  private Sender(
+      AttemptCall<Q, A> attempt,
+      Attempts<Q, A> owner,
+      CallOptions options,
+      Metadata headers,
+      Replay.Step<Q> sent) {
     this.attempt = attempt;
     this.owner = owner;
     this.caller = owner.call;
     this.options = options;
     this.headers = headers;
-    this.sent = caller.replay.start();
+    this.sent = sent;
+  }
+
+  /** Returns the sender of an attempt that has ended, and has nothing to send or ask for. */
+  static <Q, A> Sender<Q, A> finished(
+      AttemptCall<Q, A> attempt, Attempts<Q, A> owner, @Nullable ClientCall<Q, A> call) {
+    Sender<Q, A> sender =
+        new Sender<>(attempt, owner, CallOptions.DEFAULT, new Metadata(), new Replay.Step<>());
+    sender.requested.set(Long.MAX_VALUE);
+    sender.started = call;
+    sender.over = true;
+    return sender;
+  }
+
+  /** Returns the status of a call whose attempt threw while it was made, started or written to. */
+  static Status statusOf(Throwable thrown) {
+    Status status = Status.fromThrowable(thrown);
+    return status.getDescription() == null ? status.withDescription("sending threw") : status;
   }
 
   /** Has the next {@link #run} cancel the attempt. */
@@ -126,7 +152,7 @@ final class Sender<Q, A> implements Runnable {
     started = made;
     if (attempt.number > 1 && sent.next != null) {
       oweReady();
-    } else if (owner.live().contains(attempt)) {
+    } else if (attempt.isLive()) {
       owner.delivery.ready();
     }
   }
@@ -145,7 +171,7 @@ final class Sender<Q, A> implements Runnable {
       if (cancelled != null) {
         over = true;
         if (call == null) {
-          owner.change(() -> owner.onBroken(attempt, cancelled));
+          attempt.onBroken(cancelled);
         } else {
           call.cancel(cancelled.getDescription(), cancelled.getCause());
         }
@@ -197,17 +223,12 @@ final class Sender<Q, A> implements Runnable {
     if (action != null) {
       action.accept(call);
     }
-    if (attempt.watch.isBlind()) {
-      attempt.onMessageSent(-1);
-    }
+    attempt.countIfUnwatched();
   }
 
   private void fail(Throwable thrown) {
     over = true;
-    Status status = Status.fromThrowable(thrown);
-    Status told =
-        status.getDescription() == null ? status.withDescription("sending threw") : status;
-    owner.change(() -> owner.onBroken(attempt, told));
+    attempt.onBroken(statusOf(thrown));
     ClientCall<Q, A> call = started;
     if (call != null) {
       call.cancel("sending threw", thrown);
@@ -228,7 +249,7 @@ final class Sender<Q, A> implements Runnable {
       boolean inline = owesInline;
       owesReady = false;
       owesInline = false;
-      if (call.isReady() && owner.live().contains(attempt)) {
+      if (call.isReady() && attempt.isLive()) {
         if (inline) {
           owner.delivery.ready();
         } else {

@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Learns from the transport what became of one call on the channel, which its status does not tell:
- * a peer can send any code and any text. This is the client's one use of gRPC's experimental stream
- * tracers.
+ * a peer can send any code and any text. It uses gRPC's experimental stream tracers.
  *
  * <p>gRPC's threads write it, and any thread may read it. When gRPC retries the call by itself, it
  * describes the latest stream.
@@ -44,22 +43,29 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
   }
 
   private final @Nullable Observer observer;
-  private final @Nullable NativeRetries nativeRetries;
+  private final Outgoing<?, ?> outgoing;
+  private final ChannelResources channel;
+
+  /** Null until gRPC retries the call by itself, or is about to. Set under the monitor. */
+  private volatile @Nullable NativeRetries nativeRetries;
+
   private volatile @Nullable Tracer stream;
   private volatile boolean connecting;
   private volatile boolean retriedByChannel;
 
-  /** Watches a call that the library does not retry, on a channel that has no resources if null. */
-  public StreamWatch(Outgoing<?, ?> outgoing, @Nullable ChannelResources channel) {
+  /** Watches a call that the library does not retry. */
+  public StreamWatch(Outgoing<?, ?> outgoing, ChannelResources channel) {
     this(outgoing, channel, null);
   }
 
-  StreamWatch(
-      Outgoing<?, ?> outgoing, @Nullable ChannelResources channel, @Nullable Observer observer) {
+  StreamWatch(Outgoing<?, ?> outgoing, ChannelResources channel, @Nullable Observer observer) {
     this.observer = observer;
-    this.nativeRetries = channel == null ? null : NativeRetries.of(outgoing, channel);
+    this.outgoing = outgoing;
+    this.channel = channel;
     // A call that waits for name resolution has no stream to tell us so.
-    this.connecting = channel != null && !channel.lifecycle().isResolved();
+    if (!channel.lifecycle().isResolved()) {
+      this.connecting = true;
+    }
   }
 
   /** Returns the options under which the call must be made. */
@@ -69,24 +75,28 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
 
   /** Takes the call's ending, before anything else reads its trailers. */
   public void onClose(Status status, Metadata trailers) {
-    if (nativeRetries != null) {
-      nativeRetries.onClose(status, trailers);
+    NativeRetries retries = nativeRetries;
+    if (retries != null) {
+      retries.onClose(status, trailers);
     }
   }
 
   /** Returns why the latest stream went out, if the call itself had the charge {@code own}. */
   public Charge charge(Charge own) {
-    return nativeRetries == null ? own : nativeRetries.charge(own);
+    NativeRetries retries = nativeRetries;
+    return retries == null ? own : retries.charge(own);
   }
 
   @Override
   public int attempts() {
-    return nativeRetries == null ? 1 : nativeRetries.attempts();
+    NativeRetries retries = nativeRetries;
+    return retries == null ? 1 : retries.attempts();
   }
 
   @Override
   public boolean gaveUp() {
-    return nativeRetries != null && nativeRetries.gaveUp();
+    NativeRetries retries = nativeRetries;
+    return retries != null && retries.gaveUp();
   }
 
   @Override
@@ -143,14 +153,23 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     stream = next;
     if (previous != null && info.getPreviousAttempts() > 0 && !info.isTransparentRetry()) {
       retriedByChannel = true;
-      if (nativeRetries != null) {
-        nativeRetries.onRetry(previous.closedWith, previous.sent || previous.gotTrailers);
+      NativeRetries retries = limitedRetries();
+      if (retries != null) {
+        retries.onRetry(previous.closedWith, previous.sent || previous.gotTrailers);
       }
     }
     if (observer != null) {
       observer.onStream(headers);
     }
     return next;
+  }
+
+  /** Returns null if the channel's own retries are not limited. */
+  private synchronized @Nullable NativeRetries limitedRetries() {
+    if (nativeRetries == null) {
+      nativeRetries = NativeRetries.of(outgoing, channel);
+    }
+    return nativeRetries;
   }
 
   private void setConnecting(boolean now) {
@@ -218,8 +237,9 @@ public final class StreamWatch extends ClientStreamTracer.Factory implements Pro
     @Override
     public void inboundTrailers(Metadata trailers) {
       gotTrailers = true;
-      if (nativeRetries != null && !gotHeaders) {
-        nativeRetries.onEarlyTrailers(trailers);
+      NativeRetries retries = gotHeaders ? null : limitedRetries();
+      if (retries != null) {
+        retries.onEarlyTrailers(trailers);
       }
     }
 

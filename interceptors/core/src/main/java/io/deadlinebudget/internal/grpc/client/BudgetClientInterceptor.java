@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.grpc.client;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.grpc.HopNames;
 import io.deadlinebudget.internal.grpc.Outgoing;
+import io.deadlinebudget.internal.grpc.attempts.ConnectionWatch;
 import io.deadlinebudget.internal.grpc.attempts.RetryPlan;
 import io.deadlinebudget.internal.grpc.attempts.RetryingCall;
 import io.deadlinebudget.internal.grpc.attempts.StreamWatch;
@@ -60,7 +61,12 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
               awaitsConfig ? () -> carveAgain(outgoing, stubs, next, from, route) : null);
       return new OutboundCall<>(call, call, outgoing, route, external);
     }
-    StreamWatch watch = new StreamWatch(outgoing, route == null ? null : route.plan().channel());
+    if (route == null) {
+      ConnectionWatch watch = new ConnectionWatch();
+      ClientCall<Q, A> call = next.newCall(method, watch.addTo(outgoing.options()));
+      return new OutboundCall<>(call, watch, outgoing, null, external);
+    }
+    StreamWatch watch = new StreamWatch(outgoing, route.plan().channel());
     ClientCall<Q, A> call = next.newCall(method, watch.addTo(outgoing.options()));
     return new OutboundCall<>(call, watch, outgoing, route, external);
   }
