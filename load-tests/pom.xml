@@ -16,6 +16,7 @@
   <properties>
     <module.name>io.deadlinebudget.load</module.name>
     <jmh.version>1.37</jmh.version>
+    <resilience4j.version>2.4.0</resilience4j.version>
   </properties>
 
   <dependencies>
@@ -87,7 +88,12 @@
     <dependency>
       <groupId>io.github.resilience4j</groupId>
       <artifactId>resilience4j-retry</artifactId>
-      <version>2.4.0</version>
+      <version>${resilience4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-circuitbreaker</artifactId>
+      <version>${resilience4j.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -125,7 +131,7 @@
     <profile>
       <id>load</id>
       <properties>
-        <scenario>all</scenario>
+        <scenario>default</scenario>
         <options/>
       </properties>
       <build>

@@ -27,8 +27,11 @@ import picocli.CommandLine.Option;
 /** What {@code mvn -q -Pload} runs. A missed target is reported, and does not fail the command. */
 @Command(name = "load-tests", description = "Measures the library beside its peers, on loopback.")
 public final class Main implements Callable<Integer> {
-  @Option(names = "--scenario", split = ",", description = "What to run; all by default.")
-  private List<String> scenarios = List.of(Selection.ALL);
+  @Option(
+      names = "--scenario",
+      split = ",",
+      description = "What to run: default, quick, all, or a scenario's name.")
+  private List<String> scenarios = List.of(Selection.DEFAULT);
 
   @Option(names = "--row", split = ",", description = "Only these rows: ids, or their first words.")
   private List<String> rows = new ArrayList<>();
@@ -84,19 +87,28 @@ public final class Main implements Callable<Integer> {
       progress("Warming up");
       Runner.warmUp(trials, warmUpSeconds);
     }
-    Runner.run(
-        trials,
-        (trial, measured) -> {
-          results.put(Results.Key.of(trial), measured);
-          progress(
-              "%d/%d %s | %s".formatted(++finished, trials.size(), name(trial), summary(measured)));
-        });
+    // The report is written after each part, so that it can be read, and kept, before the end.
+    for (boolean scoreboard : List.of(true, false)) {
+      List<Trial> part = trials.stream().filter(t -> t.onScoreboard() == scoreboard).toList();
+      try {
+        Runner.run(part, (trial, measured) -> record(results, trial, measured, trials.size()));
+      } finally {
+        Report.write(out, Scenarios.ALL, results, earlier.costs());
+      }
+      if (scoreboard && !part.isEmpty()) {
+        progress("The scoreboard is done, and in " + out.toAbsolutePath());
+      }
+    }
     Costs costs = Benchmarks.run(selection.costParts(), earlier.costs(), this::progress);
-
     System.out.println();
     System.out.print(Report.write(out, Scenarios.ALL, results, costs));
     progress("The report is " + out.resolve("report.html").toAbsolutePath());
     return CommandLine.ExitCode.OK;
+  }
+
+  private void record(Results results, Trial trial, Measurement measured, int total) {
+    results.put(Results.Key.of(trial), measured);
+    progress("%d/%d %s | %s".formatted(++finished, total, name(trial), summary(measured)));
   }
 
   private static String name(Trial trial) {
@@ -104,7 +116,7 @@ public final class Main implements Callable<Integer> {
   }
 
   private static String summary(Measurement measured) {
-    return Stream.of(Metric.SUCCESS, Metric.LEAF_CALLS, Metric.LAG, Metric.CPU)
+    return Stream.of(Metric.SUCCESS, Metric.BACKEND_CALLS, Metric.LAG, Metric.CPU)
             .map(metric -> metric.title() + " " + metric.format(measured.get(metric)))
             .collect(joining(", "))
         + (measured.lagged() ? " | GENERATOR LAGGED" : "");

@@ -1,5 +1,10 @@
 package io.deadlinebudget.load;
 
+import io.deadlinebudget.load.contender.Lineup;
+import io.deadlinebudget.load.scenario.Row;
+import io.deadlinebudget.load.scenario.Runner;
+import io.deadlinebudget.load.scenario.Trial;
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.load.chain.Chain;
@@ -83,6 +88,20 @@ class SmokeTest {
         List.of(Library.TOLD, Peers.NETFLIX_PARTITIONS, Peers.NETFLIX_FIXED_PARTITIONS)) {
       assertThat(Chain.run(contender, conditions, 0).get(Metric.SUCCESS)).isEqualTo(100);
     }
+  }
+
+  @Test
+  void everyColumnOfTheScoreboardRetriesButStockGrpc() throws Exception {
+    Conditions dead = brief(flow("calls", 1)).withFleet(3, 1).with(Fault.errors(1));
+    List<Trial> trials =
+        Stream.concat(Stream.of(Lineup.LIBRARY), Lineup.PEERS.stream())
+            .map(contender -> new Trial(Row.of("dead", "Dead", dead), contender, 0))
+            .toList();
+    List<Double> calls = new ArrayList<>();
+
+    Runner.run(trials, (trial, run) -> calls.add(run.get(Metric.BACKEND_CALLS)));
+
+    assertThat(calls).containsExactlyInAnyOrder(1.0, 5.0, 5.0, 5.0, 5.0, 5.0, 5.0);
   }
 
   @Test

@@ -54,6 +54,7 @@ public final class Chain {
   private final Conditions conditions;
   private final List<Request> requests;
   private final Clock clock;
+  private final CallCounter backend;
   private final List<MethodDescriptor<Integer, Integer>> methods;
 
   /**
@@ -79,6 +80,7 @@ public final class Chain {
     this.conditions = conditions;
     this.requests = Request.plan(conditions, seed);
     this.clock = new Clock(conditions);
+    this.backend = new CallCounter(clock);
     this.methods = Wire.methods(conditions.methods());
   }
 
@@ -98,7 +100,7 @@ public final class Chain {
     } finally {
       chain.stop();
     }
-    return Measurement.of(conditions, chain.requests, cpuPercent);
+    return Measurement.of(conditions, chain.requests, chain.backend.calls(), cpuPercent);
   }
 
   private List<Host> startReplicas() throws IOException {
@@ -107,7 +109,12 @@ public final class Chain {
       Leaf leaf = new Leaf(conditions, requests, clock, replica);
       leaves.add(leaf);
       hosts.add(
-          new Host(server -> serve(server.executor(threads), contender.factory().at(place), leaf)));
+          new Host(
+              server ->
+                  serve(
+                      server.executor(threads).addStreamTracerFactory(backend),
+                      contender.factory().at(place),
+                      leaf)));
     }
     return List.copyOf(hosts);
   }

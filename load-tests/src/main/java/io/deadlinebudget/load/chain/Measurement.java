@@ -51,7 +51,8 @@ public record Measurement(
     return get(Metric.LAG) > MOST_LAG_MILLIS;
   }
 
-  static Measurement of(Conditions conditions, List<Request> planned, double cpuPercent) {
+  static Measurement of(
+      Conditions conditions, List<Request> planned, long backendCalls, double cpuPercent) {
     double seconds = conditions.timing().measure();
     List<Request> all = due(planned, conditions, 0, seconds);
 
@@ -66,6 +67,8 @@ public record Measurement(
       timeline.add(successPercent(due(all, conditions, step * STEP_SECONDS, STEP_SECONDS)));
     }
     Map<Metric, Double> figures = figures(conditions, all);
+    long sinceSettling = planned.stream().filter(r -> r.due >= conditions.nanosAt(0)).count();
+    figures.put(Metric.BACKEND_CALLS, (double) backendCalls / sinceSettling);
     figures.put(Metric.CPU, cpuPercent);
     return new Measurement(figures, successByFlow, timeline);
   }

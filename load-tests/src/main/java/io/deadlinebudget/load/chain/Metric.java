@@ -16,6 +16,9 @@ public enum Metric {
   P99_OF_ALL("p99 of all", "%.1f ms"),
   TIME_TO_FAIL("Time to fail", "%.1f ms"),
   LEAF_CALLS("Leaf calls per request", "%.3f"),
+
+  /** Unlike the leaf's calls, these include the ones that a limiter refused before the handler. */
+  BACKEND_CALLS("Backend calls per request", "%.2f"),
   /** The requests of the replica that got the most, over the mean of all replicas. */
   BUSIEST_REPLICA("Busiest replica over the mean", "%.2f"),
   /** The most handlers that ran at once in one replica, waiting for a worker or not. */

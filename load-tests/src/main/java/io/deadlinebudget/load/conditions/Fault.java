@@ -57,8 +57,8 @@ public record Fault(Kind kind, double amount, double start, double end, Reach re
     return from(Double.NEGATIVE_INFINITY);
   }
 
-  public Fault onFirstReplica() {
-    return new Fault(kind, amount, start, end, (replica, method) -> replica == 0);
+  public Fault onReplica(int index) {
+    return new Fault(kind, amount, start, end, (replica, method) -> replica == index);
   }
 
   public Fault onMethod(int index) {

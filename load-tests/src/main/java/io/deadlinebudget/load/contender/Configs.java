@@ -31,6 +31,11 @@ public final class Configs {
               "childPolicy",
               List.of(Map.of("round_robin", Map.of()))));
 
+  /**
+   * It lets retries go on when a fifth of the calls fail, which the example in gRFC A6 does not.
+   */
+  static final Map<String, ?> TUNED_THROTTLE = throttle(100, 0.4);
+
   static final double BACKOFF_MULTIPLIER = 2;
 
   private Configs() {}

@@ -6,6 +6,7 @@ import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Contender.Place;
 import io.deadlinebudget.load.chain.Contender.Setup;
 import io.deadlinebudget.load.conditions.Flow;
+import io.deadlinebudget.load.conditions.Policy;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Priority;
@@ -16,24 +17,20 @@ import java.util.Map;
 
 /**
  * The library at every place in the chain, with its defaults. It carries out the retry or hedging
- * policy of the conditions. Only the leaf has admission.
+ * policy of the conditions. Unless a setup says otherwise, only the leaf has admission.
  */
 public final class Library {
   /** Starts the name of each of its setups. */
-  public static final String NAME = "Deadline Budget";
+  static final String NAME = "Deadline Budget";
 
   public static final Contender DEFAULTS =
       new Contender("library", NAME, place -> setup(place, builder(place)));
 
-  public static final Contender NO_CHAIN_STOP =
-      new Contender(
-          "no-chain-stop",
-          NAME + ", without the chain-wide stop",
-          place -> setup(place, builder(place).upwardRetryStop(false).downwardRetryStop(false)));
-
   public static final Contender STEERING =
       new Contender(
-          "steering", NAME + ", steering", place -> setup(place, builder(place), Configs.STEERING));
+          "steering",
+          NAME + ", steering",
+          place -> setup(builder(place), place.policy(), Configs.STEERING));
 
   public static final Contender STEERING_ALONE =
       new Contender(
@@ -53,6 +50,11 @@ public final class Library {
 
   private Library() {}
 
+  /** The scoreboard's setup: retries and steering on every channel, admission on every server. */
+  static Setup everythingOn(Place place) {
+    return setup(builder(place).admission(Admission.adaptive()), Lineup.POLICY, Configs.STEERING);
+  }
+
   private static DeadlineBudgets.Builder builder(Place place) {
     DeadlineBudgets.Builder builder = DeadlineBudgets.builder(place.name());
     Flow.Sender sender = place.sender();
@@ -66,13 +68,13 @@ public final class Library {
   }
 
   private static Setup setup(Place place, DeadlineBudgets.Builder builder) {
-    return setup(place, builder, Configs.usualBalancer(place));
+    return setup(builder, place.policy(), Configs.usualBalancer(place));
   }
 
   private static Setup setup(
-      Place place, DeadlineBudgets.Builder builder, Map<String, ?> balancer) {
+      DeadlineBudgets.Builder builder, Policy policy, Map<String, ?> balancer) {
     DeadlineBudgets budgets = builder.build();
-    Map<String, ?> config = Configs.join(Configs.of(place.policy()), balancer);
+    Map<String, ?> config = Configs.join(Configs.of(policy), balancer);
     return new Setup() {
       @Override
       public void server(ServerBuilder<?> server) {

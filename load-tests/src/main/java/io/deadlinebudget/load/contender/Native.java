@@ -10,9 +10,13 @@ import java.util.Map;
 class Native implements Setup {
   private final Map<String, ?> config;
 
+  Native(Map<String, ?> config) {
+    this.config = config;
+  }
+
   /** Makes one attempt, whatever the policy of the conditions. */
   Native(Place place) {
-    this.config = Configs.usualBalancer(place);
+    this(Configs.usualBalancer(place));
   }
 
   /** Has gRPC carry out the policy of the conditions. {@code settings} lie over the usual ones. */

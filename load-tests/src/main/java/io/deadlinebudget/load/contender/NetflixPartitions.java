@@ -21,6 +21,7 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.stub.MetadataUtils;
+import java.util.Map;
 
 /**
  * Netflix's limiter on the leaf, with nine tenths of its limit kept for critical calls. It passes
@@ -36,7 +37,11 @@ final class NetflixPartitions extends Native {
   private final Limit limit;
 
   NetflixPartitions(Place place, Limit limit) {
-    super(place);
+    this(place, limit, Configs.usualBalancer(place));
+  }
+
+  NetflixPartitions(Place place, Limit limit, Map<String, ?> config) {
+    super(config);
     this.place = place;
     this.limit = limit;
   }

@@ -15,9 +15,8 @@ public final class Peers {
   public static final Contender THROTTLE_A6 =
       given("throttle-10", "Native, throttle 10 and 0.1", Configs.throttle(10, 0.1));
 
-  /** Throttled so that retries go on when a fifth of the calls fail. */
   public static final Contender THROTTLE_TUNED =
-      given("throttle-100", "Native, throttle 100 and 0.4", Configs.throttle(100, 0.4));
+      given("throttle-100", "Native, throttle 100 and 0.4", Configs.TUNED_THROTTLE);
 
   public static final Contender ROUND_ROBIN =
       given("round-robin", "round_robin", Configs.ROUND_ROBIN);

@@ -12,6 +12,7 @@ import io.grpc.CallOptions;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 
@@ -19,7 +20,7 @@ import java.util.concurrent.ScheduledExecutorService;
  * Retries by resilience4j, with the same attempts and jittered backoff as the service config. Every
  * attempt keeps the call's Context and deadline, so none goes out for a caller that has left.
  */
-public final class Resilience4j extends Native {
+public class Resilience4j extends Native {
   private static final ScheduledExecutorService BACKOFFS =
       Executors.newSingleThreadScheduledExecutor(
           task -> {
@@ -33,8 +34,12 @@ public final class Resilience4j extends Native {
   private final Policy policy;
 
   Resilience4j(Place place) {
-    super(place);
-    this.policy = place.policy();
+    this(place.policy(), Configs.usualBalancer(place));
+  }
+
+  Resilience4j(Policy policy, Map<String, ?> balancer) {
+    super(balancer);
+    this.policy = policy;
   }
 
   /** Returns a retry of UNAVAILABLE, and of timeouts too if attempts have their own. */

@@ -6,9 +6,9 @@ import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.cost.Costs;
 import io.deadlinebudget.load.scenario.Check;
 import io.deadlinebudget.load.scenario.CostTargets;
-import io.deadlinebudget.load.scenario.PeerWins;
 import io.deadlinebudget.load.scenario.Results;
 import io.deadlinebudget.load.scenario.Scenario;
+import io.deadlinebudget.load.scenario.Scoreboard;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Writes results.md, results.json, report.html and each chart as a file of its own. */
+/**
+ * Writes results.md, results.json, report.html, scoreboard.svg and each chart as a file of its own.
+ */
 public final class Report {
   private final StringBuilder markdown = new StringBuilder();
   private final StringBuilder html = new StringBuilder();
@@ -29,18 +31,15 @@ public final class Report {
   public static String write(Path directory, List<Scenario> scenarios, Results results, Costs costs)
       throws IOException {
     List<Check> checks = new ArrayList<>();
-    List<PeerWins.Win> wins = new ArrayList<>();
     for (Scenario scenario : scenarios) {
       scenario.rows().forEach(row -> checks.addAll(row.check(results)));
-      wins.addAll(PeerWins.of(scenario, results));
     }
     checks.addAll(CostTargets.check(costs));
-    wins.addAll(PeerWins.of(costs));
 
     Report report = new Report();
-    report.add(machine() + ". Each figure is the median of its runs. " + lag(results));
+    report.add(new Scoreboard(results), directory);
+    report.add(machine() + ". Each figure below is the median of its runs. " + lag(results));
     report.add(Tables.targets(checks));
-    report.add(Tables.peerWins(wins));
     for (Scenario scenario : scenarios) {
       report.add(Tables.of(scenario, results));
       for (Map.Entry<String, String> chart : Charts.of(scenario, results).entrySet()) {
@@ -54,6 +53,17 @@ public final class Report {
     Json.write(directory, machine(), checks, results, costs);
     Files.writeString(directory.resolve("report.html"), page().replace("{body}", report.html));
     return report.markdown.toString();
+  }
+
+  private void add(Scoreboard board, Path directory) throws IOException {
+    if (board.rows().isEmpty()) {
+      return;
+    }
+    Grid grid = new Grid(board);
+    Files.writeString(directory.resolve("scoreboard.svg"), grid.svg());
+    html.append(grid.svg());
+    markdown.append(grid.table().markdown());
+    add((board.verdict() + " " + board.validity()).strip());
   }
 
   private void add(String paragraph) {

@@ -12,7 +12,6 @@ import io.deadlinebudget.load.cost.Samples;
 import io.deadlinebudget.load.cost.Stack;
 import io.deadlinebudget.load.cost.Turns;
 import io.deadlinebudget.load.scenario.Check;
-import io.deadlinebudget.load.scenario.PeerWins;
 import io.deadlinebudget.load.scenario.Results;
 import io.deadlinebudget.load.scenario.Row;
 import io.deadlinebudget.load.scenario.Scenario;
@@ -38,15 +37,6 @@ final class Tables {
                         check.measuredText(),
                         check.targetText(),
                         check.passed() ? "pass" : Table.MISS))
-            .toList());
-  }
-
-  static Table peerWins(List<PeerWins.Win> wins) {
-    return new Table(
-        "Where a peer wins",
-        List.of("Row", "Figure", "Best peer", "Its figure", "Deadline Budget"),
-        wins.stream()
-            .map(win -> List.of(win.where(), win.figure(), win.peer(), win.theirs(), win.ours()))
             .toList());
   }
 

@@ -5,7 +5,6 @@ import static io.deadlinebudget.load.chain.Metric.SUCCESS;
 import static io.deadlinebudget.load.conditions.Arrivals.perSecond;
 import static io.deadlinebudget.load.contender.Library.ADAPTIVE;
 import static io.deadlinebudget.load.contender.Library.TOLD;
-import static io.deadlinebudget.load.contender.Peers.NETFLIX;
 import static io.deadlinebudget.load.contender.Peers.STOCK;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -126,7 +125,6 @@ final class HarmRows {
             conditions,
             ADAPTIVE,
             TOLD,
-            NETFLIX,
             STOCK)
         .meeting(asStock(ADAPTIVE, calls), asStock(TOLD, calls));
   }
@@ -147,7 +145,7 @@ final class HarmRows {
   }
 
   private static Row unharmed(String id, String label, Conditions conditions, Flow... counted) {
-    return Row.of("harm-" + id, label, conditions, ADAPTIVE, NETFLIX, STOCK)
+    return Row.of("harm-" + id, label, conditions, ADAPTIVE, STOCK)
         .meeting(Stream.of(counted).map(flow -> asStock(ADAPTIVE, flow)).toArray(Target[]::new));
   }
 

@@ -158,7 +158,7 @@ final class OverloadRows {
    * Each call computes for 20 ms. There are no relays, because they would starve on the cores that
    * the handlers fill, and the run would measure them.
    */
-  private static Conditions computing(double load) {
+  static Conditions computing(double load) {
     Pool cores = new Pool(Pool.Style.CPU, Runtime.getRuntime().availableProcessors());
     Work work = Work.millis(20, 0.3);
     Flow calls = Flow.of("calls", perSecond(load * cores.capacity(work)), work, ofMillis(600));

@@ -37,7 +37,7 @@ final class PriorityRows {
               "priorities",
               "Who is shed",
               List.of(GOODPUT, SUCCESS, MOST_RUNNING),
-              List.of(flood(), floodOnset(), quietCaller(), severalCalls())));
+              List.of(flood(), quietCaller(), severalCalls())));
 
   private PriorityRows() {}
 
@@ -56,18 +56,6 @@ final class PriorityRows {
             Figure.success(ADAPTIVE, CRITICAL).atLeast(99.5),
             Figure.success(TOLD, CRITICAL).atLeast(99.5),
             Figure.of(TOLD, MOST_RUNNING).atMost(Standard.POOL.workers()));
-  }
-
-  private static Row floodOnset() {
-    Flow background =
-        flow("background", perSecond(0.3 * CAPACITY).from(0, 12 * CAPACITY))
-            .fromOwnSender(Priority.BACKGROUND);
-    return Row.of(
-        "flood-onset",
-        "The first 10 s of that flood",
-        Standard.chain(CRITICAL, background).withLayers(2),
-        ADAPTIVE,
-        NETFLIX_PARTITIONS);
   }
 
   private static Row quietCaller() {

@@ -1,5 +1,7 @@
 package io.deadlinebudget.load.scenario;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
 import io.deadlinebudget.load.chain.Metric;
@@ -8,7 +10,9 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** The runs that have been made. Not thread-safe. */
 public final class Results {
@@ -32,13 +36,16 @@ public final class Results {
 
   /** Returns a contender's runs of one row, one for each seed. */
   public List<Measurement> of(Row row, Contender contender) {
-    return runs.entrySet().stream()
-        .filter(
-            run ->
-                run.getKey().row().equals(row.id())
-                    && run.getKey().contender().equals(contender.id()))
-        .map(Map.Entry::getValue)
-        .toList();
+    return keys(row, contender).map(runs::get).toList();
+  }
+
+  Set<Integer> seeds(Row row, Contender contender) {
+    return keys(row, contender).map(Key::seed).collect(toSet());
+  }
+
+  private Stream<Key> keys(Row row, Contender contender) {
+    return runs.keySet().stream()
+        .filter(key -> key.row().equals(row.id()) && key.contender().equals(contender.id()));
   }
 
   /** Returns whether every contender of every row has been run. */

@@ -9,7 +9,6 @@ import static io.deadlinebudget.load.chain.Metric.SUCCESS;
 import static io.deadlinebudget.load.conditions.Arrivals.perSecond;
 import static io.deadlinebudget.load.contender.Library.ADAPTIVE;
 import static io.deadlinebudget.load.contender.Library.DEFAULTS;
-import static io.deadlinebudget.load.contender.Library.NO_CHAIN_STOP;
 import static io.deadlinebudget.load.contender.Peers.NATIVE;
 import static io.deadlinebudget.load.contender.Peers.RESILIENCE4J;
 import static io.deadlinebudget.load.contender.Peers.STOCK;
@@ -109,7 +108,7 @@ final class RetryRows {
     Conditions steady = Conditions.of(calls(200)).with(PATIENT);
     List<Row> rows = new ArrayList<>();
     for (int replicas : List.of(2, 4)) {
-      Conditions oneFails = steady.withFleet(replicas, 1).with(Fault.errors(1).onFirstReplica());
+      Conditions oneFails = steady.withFleet(replicas, 1).with(Fault.errors(1).onReplica(0));
       String label = "One replica of " + replicas + " fails, ";
       Stream.of(
               besideNative("replica-retried-" + replicas, label + "retried", oneFails),
@@ -160,14 +159,6 @@ final class RetryRows {
             .meeting(
                 Figure.of(DEFAULTS, SUCCESS).atLeast(98.5),
                 Figure.of(DEFAULTS, LEAF_CALLS).atMost(1.3)),
-        Row.of(
-            "layers-50",
-            "50% errors, three layers",
-            chain.with(Fault.errors(0.5)),
-            DEFAULTS,
-            NO_CHAIN_STOP,
-            NATIVE,
-            THROTTLE_TUNED),
         // The leaf dies after good times, when the budgets are at their fullest.
         Row.of(
                 "layers-dead",

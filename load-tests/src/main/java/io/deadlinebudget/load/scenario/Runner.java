@@ -1,5 +1,9 @@
 package io.deadlinebudget.load.scenario;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toList;
+
 import io.deadlinebudget.load.chain.Chain;
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.chain.Measurement;
@@ -11,17 +15,18 @@ import io.deadlinebudget.load.conditions.Policy;
 import io.deadlinebudget.load.conditions.Pool;
 import io.deadlinebudget.load.conditions.Work;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
-import java.util.function.ToDoubleFunction;
 
 /**
  * Makes runs, and the light ones side by side, since they mostly wait for timers. Each run reports
@@ -34,7 +39,19 @@ public final class Runner {
    */
   private static final int ROOM = 1600;
 
-  private record Done(Trial trial, Measurement measured) {}
+  /** Runs that start together, and take up their room until the last has ended. */
+  private record Heat(List<Trial> trials) {
+    int weight() {
+      return (int) Math.min(ROOM, trials.stream().mapToDouble(trial -> trial.row().weight()).sum());
+    }
+
+    /** Returns how long it lasts if others can run beside it, and otherwise 0. */
+    double lightSeconds() {
+      return weight() < ROOM ? trials.get(0).row().conditions().seconds() : 0;
+    }
+  }
+
+  private record Done(Heat heat, List<Measurement> measured) {}
 
   private Runner() {}
 
@@ -42,28 +59,43 @@ public final class Runner {
   public static void run(List<Trial> trials, BiConsumer<Trial, Measurement> done)
       throws InterruptedException, ExecutionException {
     ExecutorService threads = Executors.newCachedThreadPool();
-    CompletionService<Done> runs = new ExecutorCompletionService<>(threads);
-    Queue<Trial> waiting = new ArrayDeque<>(inOrder(trials));
+    CompletionService<Done> running = new ExecutorCompletionService<>(threads);
+    List<Heat> waiting = heats(trials);
     int free = ROOM;
     try {
-      for (int finished = 0; finished < trials.size(); finished++) {
-        while (!waiting.isEmpty() && weight(waiting.element()) <= free) {
-          Trial trial = waiting.remove();
-          free -= weight(trial);
-          var unused =
-              runs.submit(
-                  () ->
-                      new Done(
-                          trial,
-                          Chain.run(trial.contender(), trial.row().conditions(), trial.seed())));
+      for (int unfinished = waiting.size(); unfinished > 0; unfinished--) {
+        for (Iterator<Heat> next = waiting.iterator(); next.hasNext(); ) {
+          Heat heat = next.next();
+          if (heat.weight() <= free) {
+            next.remove();
+            free -= heat.weight();
+            var unused = running.submit(() -> run(heat, threads));
+          }
         }
-        Done run = runs.take().get();
-        free += weight(run.trial());
-        done.accept(run.trial(), run.measured());
+        Done ended = running.take().get();
+        free += ended.heat().weight();
+        for (int i = 0; i < ended.measured().size(); i++) {
+          done.accept(ended.heat().trials().get(i), ended.measured().get(i));
+        }
       }
     } finally {
       threads.shutdownNow();
     }
+  }
+
+  private static Done run(Heat heat, ExecutorService threads)
+      throws InterruptedException, ExecutionException {
+    List<Future<Measurement>> runs = new ArrayList<>();
+    for (Trial trial : heat.trials()) {
+      runs.add(
+          threads.submit(
+              () -> Chain.run(trial.contender(), trial.row().conditions(), trial.seed())));
+    }
+    List<Measurement> measured = new ArrayList<>();
+    for (Future<Measurement> run : runs) {
+      measured.add(run.get());
+    }
+    return new Done(heat, measured);
   }
 
   /** Puts each contender through errors and an overload, so that the JIT has compiled its paths. */
@@ -87,14 +119,19 @@ public final class Runner {
     run(contenders.stream().map(one -> new Trial(row, one, 0)).toList(), (trial, measured) -> {});
   }
 
-  /** Starts the longest of the light runs first, so that shorter ones fill the room beside them. */
-  private static List<Trial> inOrder(List<Trial> trials) {
-    ToDoubleFunction<Trial> lightSeconds =
-        trial -> weight(trial) < ROOM ? trial.row().conditions().seconds() : 0;
-    return trials.stream().sorted(Comparator.comparingDouble(lightSeconds).reversed()).toList();
+  /** Puts the longest of the light heats first, so that shorter ones fill the room beside them. */
+  private static List<Heat> heats(List<Trial> trials) {
+    return trials.stream()
+        .collect(groupingBy(Runner::heatName, LinkedHashMap::new, toList()))
+        .values()
+        .stream()
+        .map(Heat::new)
+        .sorted(Comparator.comparingDouble(Heat::lightSeconds).reversed())
+        .collect(toCollection(ArrayList::new));
   }
 
-  private static int weight(Trial trial) {
-    return (int) Math.min(ROOM, trial.row().weight());
+  private static Results.Key heatName(Trial trial) {
+    boolean together = trial.row().plan() == Row.Plan.SIDE_BY_SIDE;
+    return new Results.Key(trial.row().id(), together ? "" : trial.contender().id(), trial.seed());
   }
 }

@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 public final class Scenarios {
   public static final List<Scenario> ALL =
       Stream.of(
+              List.of(ScoreboardRows.SCENARIO),
               RetryRows.SCENARIOS,
               SteeringRows.SCENARIOS,
               OverloadRows.SCENARIOS,

@@ -4,6 +4,7 @@ import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.cost.Benchmarks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
@@ -21,8 +22,19 @@ public record Selection(
     List<String> contenders,
     List<Integer> seeds,
     double seconds) {
-  public static final String ALL = "all";
+  /** What runs unless a scenario is named. A row that is named is looked for in all of them. */
+  public static final String DEFAULT = "default";
+
+  private static final String ALL = "all";
+
+  /** The rows of the scoreboard that run side by side, on one seed. */
+  private static final String QUICK = "quick";
+
   private static final String COST = "cost";
+
+  /** The scoreboard, the targets of admission that it does not hold, and the cost. */
+  private static final Set<String> BY_DEFAULT =
+      Set.of("scoreboard", "overload", "deadlines", "cache-hits", "priorities", "harm", COST);
 
   /** The seeds of the figures in the manual. Tune on others. */
   private static final List<Integer> RECORDED_SEEDS = List.of(1, 2, 3);
@@ -30,7 +42,9 @@ public record Selection(
   /** Refuses a name that matches nothing, and says which there are. */
   public void validate() {
     List<String> names =
-        Stream.concat(Scenarios.ALL.stream().map(Scenario::name), Stream.of(COST, ALL)).toList();
+        Stream.concat(
+                Scenarios.ALL.stream().map(Scenario::name), Stream.of(COST, QUICK, DEFAULT, ALL))
+            .toList();
     require("scenario must be", scenarios, names, String::equals);
     List<String> ids = Stream.concat(scenarioRows().map(Row::id), scenarioCosts()).toList();
     require("row must be, or begin,", rows, ids, Selection::begins);
@@ -50,16 +64,28 @@ public record Selection(
   public List<Trial> trials() {
     List<Trial> trials = new ArrayList<>();
     for (Row row : chosenRows().toList()) {
-      for (int seed : seeds.isEmpty() ? RECORDED_SEEDS : seeds) {
-        boolean forAll = !seeds.isEmpty() || seed == RECORDED_SEEDS.get(0);
+      for (int seed : seedsOf(row)) {
         row.contenders().stream()
             .filter(contender -> contenders.isEmpty() || contenders.contains(contender.id()))
-            .filter(contender -> forAll || row.repeats(contender))
+            .filter(
+                contender -> !seeds.isEmpty() || row.gives(RECORDED_SEEDS.indexOf(seed), contender))
             .forEach(
                 contender -> trials.add(new Trial(row.measuredAtMost(seconds), contender, seed)));
       }
     }
     return trials;
+  }
+
+  private List<Integer> seedsOf(Row row) {
+    if (!seeds.isEmpty()) {
+      return seeds;
+    }
+    boolean quick = isQuick(row) && !wants(ScoreboardRows.SCENARIO.name());
+    return quick ? RECORDED_SEEDS.subList(0, 1) : RECORDED_SEEDS;
+  }
+
+  private boolean isQuick(Row row) {
+    return scenarios.contains(QUICK) && row.plan() == Row.Plan.SIDE_BY_SIDE;
   }
 
   /** Returns the parts of the cost. They have no contenders, so naming one leaves them out. */
@@ -73,8 +99,9 @@ public record Selection(
 
   private Stream<Row> scenarioRows() {
     return Scenarios.ALL.stream()
-        .filter(scenario -> wants(scenario.name()))
-        .flatMap(scenario -> scenario.rows().stream());
+        .flatMap(
+            scenario ->
+                scenario.rows().stream().filter(row -> wants(scenario.name()) || isQuick(row)));
   }
 
   private Stream<String> scenarioCosts() {
@@ -82,7 +109,9 @@ public record Selection(
   }
 
   private boolean wants(String scenario) {
-    return scenarios.contains(ALL) || scenarios.contains(scenario);
+    return scenarios.contains(ALL)
+        || scenarios.contains(scenario)
+        || (scenarios.contains(DEFAULT) && (BY_DEFAULT.contains(scenario) || !rows.isEmpty()));
   }
 
   private boolean wantsRow(String id) {

@@ -105,7 +105,7 @@ final class SteeringRows {
   private static Conditions sick(int replicas, double rate, Fault fault) {
     return Conditions.of(Flow.of("calls", perSecond(rate), Work.millis(10, 0.1), ofMillis(300)))
         .withFleet(replicas, 1)
-        .with(fault.onFirstReplica())
+        .with(fault.onReplica(0))
         .lasting(2, 10);
   }
 

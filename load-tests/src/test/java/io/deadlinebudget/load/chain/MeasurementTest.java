@@ -43,7 +43,7 @@ class MeasurementTest {
   }
 
   private static Measurement measure(Conditions conditions, List<Request> requests) {
-    return Measurement.of(conditions, requests, 0);
+    return Measurement.of(conditions, requests, 0, 0);
   }
 
   private static double recovery(DoublePredicate okAt) {

@@ -48,16 +48,6 @@ class RowTest {
   }
 
   @Test
-  void aPeerThatDoesBetterIsNamed() {
-    ran(Library.DEFAULTS, 1, Map.of(SUCCESS, 99.0));
-    ran(Peers.NATIVE, 1, Map.of(SUCCESS, 100.0));
-
-    assertThat(PeerWins.of(new Scenario("name", "Title", List.of(SUCCESS), List.of(ROW)), results))
-        .containsExactly(
-            new PeerWins.Win("A row", "Success", Peers.NATIVE.name(), "100.00%", "99.00%"));
-  }
-
-  @Test
   void everyRowHasAnIdOfItsOwnAndRunsWhomItsTargetsNeed() {
     List<Row> rows = Scenarios.ALL.stream().flatMap(scenario -> scenario.rows().stream()).toList();
 

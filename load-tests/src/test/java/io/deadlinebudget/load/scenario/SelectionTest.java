@@ -1,5 +1,6 @@
 package io.deadlinebudget.load.scenario;
 
+import io.deadlinebudget.load.contender.Lineup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -35,6 +36,40 @@ class SelectionTest {
       })
   void aReleasedScenarioNameStillRunsSomething(String name) {
     assertThat(select(name, List.of(), List.of()).trials()).isNotEmpty();
+  }
+
+  @Test
+  void everyContenderOfTheScoreboardGetsTheSameSeedsForTenSeconds() {
+    List<Trial> trials =
+        new Selection(List.of("scoreboard"), List.of(), List.of(), List.of(), 60).trials();
+
+    for (Row row : ScoreboardRows.SCENARIO.rows()) {
+      assertThat(row.contenders()).contains(Lineup.LIBRARY).containsAll(Lineup.PEERS);
+      for (Contender contender : row.contenders()) {
+        assertThat(trials)
+            .filteredOn(t -> t.row().id().equals(row.id()) && t.contender().equals(contender))
+            .allMatch(trial -> trial.row().conditions().timing().measure() >= 10)
+            .extracting(Trial::seed)
+            .isEqualTo(row.plan() == Row.Plan.IN_TURNS ? List.of(1, 2) : List.of(1, 2, 3));
+      }
+    }
+  }
+
+  @Test
+  void theQuickFormIsTheScoreboardOnOneSeed() {
+    Selection quick = select("quick", List.of(), List.of());
+
+    assertThat(quick.trials()).isNotEmpty().allMatch(t -> t.onScoreboard() && t.seed() == 1);
+    assertThat(quick.costParts()).isEmpty();
+  }
+
+  @Test
+  void aRowOutsideTheDefaultRunCanBeNamedWithoutItsScenario() {
+    assertThat(select(Selection.DEFAULT, List.of(), List.of()).trials())
+        .extracting(trial -> trial.row().id())
+        .contains("board-healthy", "load-2x")
+        .doesNotContain("layers-dead");
+    assertThat(select(Selection.DEFAULT, List.of("layers-dead"), List.of()).trials()).hasSize(2);
   }
 
   @Test
