@@ -4,6 +4,8 @@ import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.OpenScope;
 import io.deadlinebudget.internal.hop.Scopes;
+import io.deadlinebudget.internal.interrupt.Interruption;
+import io.deadlinebudget.internal.runtime.HandedOffContext;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.policy.HopPolicy;
@@ -11,7 +13,11 @@ import io.deadlinebudget.policy.Mode;
 import io.grpc.Context;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +93,19 @@ public final class Budget {
     return open(name, HopPolicy.defaults().withCap(cap));
   }
 
+  /**
+   * Runs asynchronous work in a scope that lasts for {@code cap}, as {@link Scope#closeAfter} does.
+   * If the work should not start, the future fails; nothing is thrown.
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> capAsync(
+      String name, Duration cap, Supplier<? extends CompletionStage<T>> work) {
+    try {
+      return cap(name, cap).closeAfter(work);
+    } catch (StatusRuntimeException refused) {
+      return CompletableFuture.failedFuture(refused);
+    }
+  }
+
   /** Opens a scope that lasts for a share, above 0 and up to 1, of what can be spent. */
   public Scope share(String name, double share) {
     if (!(share > 0 && share <= 1)) {
@@ -104,6 +123,10 @@ public final class Budget {
    * there is no deadline, it lasts for the policy's default timeout, if the policy sets one.
    */
   public Scope open(String name, HopPolicy policy) {
+    if (policy.interrupt().isPresent()) {
+      throw new IllegalArgumentException(
+          "only an inbound call or an entry can be interrupted, but " + name + " is a scope");
+    }
     Limits limits = Limits.of(policy, true, null);
     return new Scope(Scopes.child(Scopes.under(context), name, limits));
   }
@@ -124,7 +147,28 @@ public final class Budget {
     if (timeout.isNegative() || timeout.isZero()) {
       throw new IllegalArgumentException("timeout must be more than zero, but was " + timeout);
     }
-    return new Scope(Scopes.detached(context, name, Nanos.of(timeout)));
+    return new Scope(Scopes.detached(fork(), name, Nanos.of(timeout)));
+  }
+
+  /**
+   * Returns a Context for work on another thread that the request may or may not wait for, as with
+   * a Reactor pipeline. The work shares this budget while the request is open, and is cancelled if
+   * that runs out of time or its caller leaves. Once the request is answered, the work goes on, and
+   * what it starts from then on has no deadline.
+   *
+   * <p>The deadline shows in {@link #remaining} and in the calls of configured channels, but not in
+   * {@link Context#getDeadline}.
+   */
+  public Context handOff() {
+    return HandedOffContext.of(context);
+  }
+
+  /**
+   * Returns a Context for work that the request does not wait for. It keeps the values, and has no
+   * deadline and no cancellation. Unlike {@link Context#fork}, it undoes {@link #handOff} too.
+   */
+  public Context fork() {
+    return HandedOffContext.fork(context);
   }
 
   @Override
@@ -141,11 +185,13 @@ public final class Budget {
   public static final class Scope implements AutoCloseable {
     private final OpenScope scope;
     private final Context previous;
+    private final @Nullable Interruption interruption;
     private volatile boolean left;
 
     Scope(OpenScope scope) {
       this.scope = scope;
       this.previous = scope.context().attach();
+      this.interruption = Interruption.ofEntry(scope.context());
     }
 
     /** Returns the scope's budget. */
@@ -178,9 +224,33 @@ public final class Budget {
     public Context leave() {
       if (!left) {
         left = true;
+        if (interruption != null) {
+          interruption.stop();
+        }
         scope.context().detach(previous);
       }
       return scope.context();
+    }
+
+    /**
+     * Starts asynchronous work in the scope, leaves the scope, and closes it when the work ends.
+     * Call it on the thread that opened the scope.
+     *
+     * <p>Stages that depend on the returned future run in the Context from before the scope. The
+     * future fails with what {@code work} throws, or with {@link #failure} if the scope is over
+     * first. That, or cancelling the future, cancels the work's own future too, so pass a {@link
+     * CompletableFuture#copy} of one that is shared.
+     */
+    public <T extends @Nullable Object> CompletableFuture<T> closeAfter(
+        Supplier<? extends CompletionStage<T>> work) {
+      CompletionStage<T> stage;
+      try {
+        stage = Objects.requireNonNull(work.get(), "the work returned no stage");
+      } catch (Throwable thrown) {
+        stage = CompletableFuture.failedFuture(thrown);
+      }
+      leave();
+      return AsyncStage.follow(scope, previous, stage);
     }
 
     /** Leaves the scope, and cancels what still runs in it. Only the first call counts. */

@@ -227,6 +227,9 @@ public final class BudgetPolicy {
 
   /** Replaces the limits that are written under a name. */
   public BudgetPolicy withHop(Section section, String name, HopPolicy policy) {
+    if (policy.interrupt().isPresent()) {
+      Checks.interruptible(section);
+    }
     return change(section, name, hop -> PolicyValues.replace(hop, policy));
   }
 

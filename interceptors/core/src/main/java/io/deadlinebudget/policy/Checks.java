@@ -18,4 +18,14 @@ final class Checks {
       throw new IllegalArgumentException(setting + " must be " + allowed + ", but was " + value);
     }
   }
+
+  /** Only a request has a handler to interrupt. */
+  static BudgetPolicy.Section interruptible(BudgetPolicy.Section section) {
+    require(
+        section == BudgetPolicy.Section.INBOUND || section == BudgetPolicy.Section.ENTRIES,
+        "a section that sets interrupt",
+        "inbound or entries",
+        section.key);
+    return section;
+  }
 }

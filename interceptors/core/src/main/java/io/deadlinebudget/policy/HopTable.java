@@ -19,6 +19,7 @@ record HopTable(SettingTree policy, Section section) {
   static final String MINIMUM = "minimum";
   static final String DEFAULT_TIMEOUT = "defaultTimeout";
   static final String PRIORITY = "priority";
+  static final String INTERRUPT = "interrupt";
   static final String MODE = "mode";
 
   /** A setting's value, and its JSON path in the policy. */

@@ -36,6 +36,8 @@ final class PolicyReader {
           PolicyReader::duration,
           HopTable.PRIORITY,
           node -> oneOf(node, Priority.values()),
+          HopTable.INTERRUPT,
+          Node::bool,
           HopTable.MODE,
           PolicyReader::mode,
           "calls",
@@ -141,6 +143,9 @@ final class PolicyReader {
   private static SettingTree hop(Node node, Section section, String name) {
     checked(node, () -> PolicyNames.hop(section, name));
     SettingTree settings = object(node, HOP);
+    if (settings.has(HopTable.INTERRUPT)) {
+      checked(node.child(HopTable.INTERRUPT), () -> Checks.interruptible(section));
+    }
     if (settings.has("calls")) {
       checked(node.child("calls"), () -> PolicyNames.handler(section, name));
     }

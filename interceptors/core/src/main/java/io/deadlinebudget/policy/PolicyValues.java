@@ -2,6 +2,7 @@ package io.deadlinebudget.policy;
 
 import static io.deadlinebudget.policy.HopTable.CAP;
 import static io.deadlinebudget.policy.HopTable.DEFAULT_TIMEOUT;
+import static io.deadlinebudget.policy.HopTable.INTERRUPT;
 import static io.deadlinebudget.policy.HopTable.MINIMUM;
 import static io.deadlinebudget.policy.HopTable.PRIORITY;
 
@@ -26,7 +27,8 @@ final class PolicyValues {
         .with(CAP, hop.cap().orElse(null))
         .with(MINIMUM, hop.minimum().orElse(null))
         .with(DEFAULT_TIMEOUT, hop.defaultTimeout().orElse(null))
-        .with(PRIORITY, hop.priority().orElse(null));
+        .with(PRIORITY, hop.priority().orElse(null))
+        .with(INTERRUPT, hop.interrupt().orElse(null));
   }
 
   static HopPolicy hop(SettingTree settings) {
@@ -35,6 +37,7 @@ final class PolicyValues {
         .set(MINIMUM, Duration.class, HopPolicy::withMinimum)
         .set(DEFAULT_TIMEOUT, Duration.class, HopPolicy::withDefaultTimeout)
         .set(PRIORITY, Priority.class, HopPolicy::withPriority)
+        .set(INTERRUPT, Boolean.class, HopPolicy::withInterrupt)
         .value();
   }
 

@@ -38,6 +38,8 @@ class PolicyFaultsTest {
           'scopes':{'a':{'defaultTimeout':'none'}}   | scopes.a.defaultTimeout | but found "none"
           'scopes':{'a':{'cap':'1s','minimum':'2s'}} | scopes.a.minimum | 2s is not below the cap of 1s
           'inbound':{'*':{'cap':'1s','minimum':'1s'}}| inbound.*.minimum | not below the cap
+          'scopes':{'a':{'interrupt':true}} | scopes.a.interrupt | inbound or entries, but was scopes
+          'outbound':{'*':{'interrupt':true}} | outbound.*.interrupt | inbound or entries
           'mode':'audit'                    | mode              | [enforce, observe], but found "audit"
           'mode':'observe','mode':'enforce' | mode              | twice with different values
           'service':'a b'                   | service           | but was "a b"

@@ -38,8 +38,9 @@ public final class Nanos {
     return deadline == null ? NONE : deadline.timeRemaining(NANOSECONDS);
   }
 
-  /** Reads a Context's deadline, which gRPC does not declare as nullable. */
+  /** Reads a Context's deadline, or the one that it shares as a {@link HandedOffContext}. */
   public static @Nullable Deadline deadlineOf(Context context) {
-    return context.getDeadline();
+    Deadline own = context.getDeadline();
+    return own != null ? own : HandedOffContext.deadlineOf(context);
   }
 }

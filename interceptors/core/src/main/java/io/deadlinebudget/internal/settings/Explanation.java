@@ -37,6 +37,8 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
         .append(setting("priority", hop.priority().map(Priority::label), "inherited, or normal"))
         .append(mode());
     if (section == Section.INBOUND || section == Section.ENTRIES) {
+      hop.interrupt()
+          .ifPresent(set -> text.append(setting("interrupt", Optional.of(set.toString()), "")));
       text.append(
           line(
               "reserve",

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param named whether a policy names the method itself
  * @param priority null if the hop inherits its priority
  * @param mode null if the hop inherits its mode
+ * @param interrupt whether a handler that outlasts its request is interrupted
  */
 public record Limits(
     long cap,
@@ -23,7 +24,8 @@ public record Limits(
     long minimum,
     boolean named,
     @Nullable Priority priority,
-    @Nullable Mode mode) {
+    @Nullable Mode mode,
+    boolean interrupt) {
   /** Sets nothing. */
   public static final Limits NONE = of(HopPolicy.defaults(), true, null);
 
@@ -35,12 +37,13 @@ public record Limits(
         Nanos.of(policy.minimum().orElse(Duration.ZERO)),
         named,
         policy.priority().orElse(null),
-        mode);
+        mode,
+        policy.interrupt().orElse(false));
   }
 
   /** Returns these limits with another cap and default timeout. */
   public Limits withTimeouts(long cap, long defaultTimeout) {
-    return new Limits(cap, defaultTimeout, minimum, named, priority, mode);
+    return new Limits(cap, defaultTimeout, minimum, named, priority, mode, interrupt);
   }
 
   /** A budget, and the limit that set it. It may be overdue, or {@link Nanos#NONE}. */

@@ -16,6 +16,7 @@ public final class LimitsTable {
   private record Row(Limits unary, Limits streaming) {}
 
   private final MethodLookup<Row> rows;
+  private final boolean anyInterrupts;
 
   LimitsTable(BudgetPolicy policy, Section section) {
     Map<String, HopPolicy> written = policy.hops(section);
@@ -29,6 +30,12 @@ public final class LimitsTable {
                     name,
                     row(policy, section, name, name.contains("/") ? written.get(name) : null)));
     rows = new MethodLookup<>(byName, forAll);
+    anyInterrupts = written.values().stream().anyMatch(hop -> hop.interrupt().orElse(false));
+  }
+
+  /** Returns whether the handlers of a method are interrupted. Quick if no method's are. */
+  public boolean interrupts(String method) {
+    return anyInterrupts && rows.find(method).unary.interrupt();
   }
 
   /** Returns the limits of {@code method}. */

@@ -44,7 +44,8 @@ public final class ScopeTable {
         row.replaced.contains("priority") || code.priority() == null
             ? set.priority()
             : code.priority(),
-        set.mode());
+        set.mode(),
+        set.interrupt());
   }
 
   private static Row row(BudgetPolicy policy, Section section, String name) {

@@ -42,7 +42,7 @@ public record Settings(
 
   /** The keys of what a policy can set for one hop. */
   static final List<String> HOP_KEYS =
-      List.of("cap", "minimum", "defaultTimeout", "priority", "mode");
+      List.of("cap", "minimum", "defaultTimeout", "priority", "interrupt", "mode");
 
   /** Returns the settings that a policy stands for. */
   public static Settings of(BudgetPolicy policy) {

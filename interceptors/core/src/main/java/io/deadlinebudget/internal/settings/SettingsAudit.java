@@ -116,6 +116,21 @@ public final class SettingsAudit {
     }
   }
 
+  /** Notes that a handler which should be interrupted runs on a transport's thread. */
+  public void cannotInterrupt(Section section, String name) {
+    String path = settings.get().policy().source(section, name, "interrupt").orElse(null);
+    if (path != null && !contradictions.containsKey(path)) {
+      Warning warning =
+          new Warning(
+              path,
+              Printable.text(name)
+                  + " has run on a transport's thread, which is never interrupted; give its"
+                  + " handler an executor");
+      contradictions.put(path, warning);
+      log(List.of(warning));
+    }
+  }
+
   /** Returns every setting that does nothing, as far as is known by now. */
   public List<Warning> warnings() {
     return Stream.of(findings().all(), contradictions.values(), hidden)

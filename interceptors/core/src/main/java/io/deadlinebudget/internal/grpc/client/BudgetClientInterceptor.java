@@ -102,6 +102,9 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
     } else if (configTimeout < explicit && configTimeout <= from.remaining() && !hop.enforced()) {
       // An observed call still gets the config's timeout, as it would from the channel itself.
       options = options.withDeadline(from.deadlineAfter(configTimeout));
+    } else if (from.remaining() < explicit && from.context().getDeadline() == null) {
+      // The channel cannot see the deadline of a Context that was handed off.
+      options = options.withDeadline(from.deadline());
     }
     if (route != null && route.waitsForReady()) {
       options = options.withWaitForReady();

@@ -10,6 +10,8 @@ import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.deadlinebudget.internal.wire.RetryInfo;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import java.io.InterruptedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -99,6 +101,18 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
     if (trailers != null && downstream != null) {
       settlePushback(trailers, downstream, hop.settings());
     }
+  }
+
+  /**
+   * Returns whether an exception is, or wraps, one of those with which Java reports an interrupt.
+   */
+  static boolean isInterrupt(Throwable thrown) {
+    return causesOf(thrown)
+        .anyMatch(
+            cause ->
+                cause instanceof InterruptedException
+                    || cause instanceof InterruptedIOException
+                    || cause instanceof ClosedByInterruptException);
   }
 
   /** Returns an exception and its causes, which may form a cycle. */

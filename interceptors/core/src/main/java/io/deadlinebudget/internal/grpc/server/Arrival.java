@@ -29,7 +29,8 @@ public final class Arrival extends ServerStreamTracer {
         new ServerStreamTracer.Factory() {
           @Override
           public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-            return service.events().heard() || service.settings().limitsInbound() ? noting : IDLE;
+            boolean notes = service.events().heard() || service.settings().limitsInbound();
+            return notes ? Departure.watchIfNeeded(noting, method, service) : IDLE;
           }
         });
   }

@@ -81,7 +81,9 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     ActiveHop hop =
         from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);
 
+    InboundCall<Q, A> inbound = new InboundCall<>(call, hop, from.context(), recoveries);
+    boolean interrupts = limits.interrupt() && hop.enforced();
     return InboundListener.start(
-        new InboundCall<>(call, hop, from.context(), recoveries), headers, next, gate);
+        inbound, headers, interrupts ? new InterruptingHandler<>(inbound, next) : next, gate);
   }
 }

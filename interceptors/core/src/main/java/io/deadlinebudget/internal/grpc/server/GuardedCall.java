@@ -35,6 +35,11 @@ abstract class GuardedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     return cut;
   }
 
+  /** Returns whether the library or the handler has ended the call. */
+  final synchronized boolean isAnswered() {
+    return cut || closed;
+  }
+
   /** Claims the ending for the library. The winner must then call {@link #closeCut}. */
   final synchronized boolean claimCut() {
     if (cut || closed) {

@@ -112,6 +112,18 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
     }
   }
 
+  /**
+   * Answers for a handler whose Context is cancelled, so that whatever it makes of an interrupt is
+   * dropped. Returns false if the handler has answered, and so is left to finish its work.
+   */
+  boolean cutForInterrupt() {
+    cutIfCapFired();
+    boolean ranOut =
+        hop.granted() != Nanos.NONE && Cancellations.isTimeout(hop.remaining(), hop.granted());
+    cut(ranOut ? timeout() : Answer.of(Status.CANCELLED));
+    return isCut();
+  }
+
   /** Answers for a handler that threw. Returns false if gRPC must deal with it as usual. */
   public boolean answerThrown(Throwable thrown) {
     if (hop.enforced()) {
@@ -122,7 +134,8 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
         return true;
       }
       cutIfCapFired();
-      if (isCut() && (timeout != null || code == Status.Code.CANCELLED)) {
+      if (isCut()
+          && (timeout != null || code == Status.Code.CANCELLED || Answer.isInterrupt(thrown))) {
         return true;
       }
       Answer.amendTrailersOf(thrown, hop);
@@ -216,7 +229,8 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
       report.callerLeft();
     }
     if (capped != null) {
-      capped.context().cancel(null);
+      // As in plain gRPC, only a call that ended normally cancels its Context without a cause.
+      capped.context().cancel(cancelled ? Status.CANCELLED.asRuntimeException() : null);
     }
   }
 
@@ -259,11 +273,15 @@ public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Reques
 
   private void cutIfCapFired() {
     if (capped != null && Nanos.until(hop.deadline()) <= 0) {
-      EarlyAnswer answer = early;
-      Verdict stuck = answer == null ? null : answer.verdictAtCap();
-      Verdict verdict = stuck != null ? stuck : hop.expired(Verdict.Stage.RUNNING);
-      cut(Answer.of(Status.Code.DEADLINE_EXCEEDED, verdict));
+      cut(timeout());
     }
+  }
+
+  private Answer timeout() {
+    EarlyAnswer answer = early;
+    Verdict stuck = answer == null ? null : answer.verdictAtCap();
+    Verdict verdict = stuck != null ? stuck : hop.expired(Verdict.Stage.RUNNING);
+    return Answer.of(Status.Code.DEADLINE_EXCEEDED, verdict);
   }
 
   private boolean cut(Answer answer) {

@@ -32,7 +32,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
       if (listener.takesOneRequest() ? call.check() : call.startHandler()) {
         listener.handler = gate.startCall(call, headers, next);
       }
-    } catch (RuntimeException | Error thrown) {
+    } catch (Throwable thrown) {
       if (!call.answerThrown(thrown)) {
         call.release(false);
         listener.hideVerdictOf(thrown);
@@ -97,7 +97,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
     Context previous = context.attach();
     try {
       event.accept(handler, argument);
-    } catch (RuntimeException | Error thrown) {
+    } catch (Throwable thrown) {
       if (!call.answerThrown(thrown)) {
         hideVerdictOf(thrown);
         throw thrown;
