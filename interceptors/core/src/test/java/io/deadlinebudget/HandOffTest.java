@@ -83,7 +83,8 @@ class HandOffTest {
     request(rig.virtualBudgets("orders"));
 
     assertThat(handler.call(() -> Budget.current().handOff())).isSameAs(handedOff);
-    assertThat(handedOff.call(() -> Budget.current().handOff())).isSameAs(handedOff.call(Context::current));
+    assertThat(handedOff.call(() -> Budget.current().handOff()))
+        .isSameAs(handedOff.call(Context::current));
     assertThat(Budget.current().handOff()).isSameAs(Context.ROOT);
   }
 
