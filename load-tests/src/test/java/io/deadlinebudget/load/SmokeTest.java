@@ -1,10 +1,5 @@
 package io.deadlinebudget.load;
 
-import io.deadlinebudget.load.contender.Lineup;
-import io.deadlinebudget.load.scenario.Row;
-import io.deadlinebudget.load.scenario.Runner;
-import io.deadlinebudget.load.scenario.Trial;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.load.chain.Chain;
@@ -19,12 +14,17 @@ import io.deadlinebudget.load.conditions.Policy;
 import io.deadlinebudget.load.conditions.Pool;
 import io.deadlinebudget.load.conditions.Work;
 import io.deadlinebudget.load.contender.Library;
+import io.deadlinebudget.load.contender.Lineup;
 import io.deadlinebudget.load.contender.Peers;
 import io.deadlinebudget.load.report.Json;
+import io.deadlinebudget.load.scenario.Row;
+import io.deadlinebudget.load.scenario.Runner;
+import io.deadlinebudget.load.scenario.Trial;
 import io.deadlinebudget.policy.Priority;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,11 +1,11 @@
 package io.deadlinebudget.load.scenario;
 
-import io.deadlinebudget.load.contender.Lineup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.deadlinebudget.load.chain.Contender;
 import io.deadlinebudget.load.contender.Library;
+import io.deadlinebudget.load.contender.Lineup;
 import io.deadlinebudget.load.contender.Peers;
 import io.deadlinebudget.load.cost.Benchmarks;
 import java.util.List;
