@@ -104,7 +104,7 @@ public record Inheritance(
         Hop.Kind.OUTBOUND,
         name,
         limits.outbound(spendable, explicit, configTimeout),
-        spendable,
+        remaining - spendable.nanos(),
         limits,
         false,
         limits.priority(),
@@ -152,39 +152,48 @@ public record Inheritance(
                 now,
                 offered.nanos())
             : this;
+    boolean holds = firm && !observedWithin;
     return from.hop(
         kind,
         new HopName(name, true, false, null),
         grant,
-        kind == Hop.Kind.ENTRY ? null : from.spendable(),
+        kind == Hop.Kind.ENTRY
+            ? from.reserveOf(grant, limits, holds)
+            : from.remaining - from.spendable().nanos(),
         limits,
-        firm && !observedWithin,
+        holds,
         limits.priority(),
         request);
   }
 
   private ActiveHop served(
       Hop.Kind kind, HopName name, Limits limits, Priority priority, Request request) {
-    return hop(kind, name, limits.inbound(remaining), null, limits, false, priority, request);
+    Limits.Grant grant = limits.inbound(remaining);
+    return hop(
+        kind, name, grant, reserveOf(grant, limits, false), limits, false, priority, request);
   }
 
-  /** A part of a request has what was {@code spendable}; a whole one keeps a reserve of its own. */
+  /** Returns what a request keeps for its answer, of the time that really holds for it. */
+  private long reserveOf(Limits.Grant grant, Limits limits, boolean firm) {
+    return settings.reserveOf(enforces(limits, firm) ? grant.nanos() : remaining);
+  }
+
+  private boolean enforces(Limits limits, boolean firm) {
+    return firm || modeOf(limits) == Mode.ENFORCE;
+  }
+
   private ActiveHop hop(
       Hop.Kind kind,
       HopName name,
       Limits.Grant grant,
-      Limits.@Nullable Grant spendable,
+      long reserve,
       Limits limits,
       boolean firm,
       @Nullable Priority own,
       @Nullable Request request) {
     Mode mode = modeOf(limits);
     Priority priority = own != null || parent == null ? own : parent.priorityIfAny();
-    boolean enforced = firm || mode == Mode.ENFORCE;
-    long reserve =
-        spendable == null
-            ? settings.reserveOf(enforced ? grant.nanos() : remaining)
-            : remaining - spendable.nanos();
+    boolean enforced = enforces(limits, firm);
     return new ActiveHop(
         this, kind, name, grant, limits.minimum(), reserve, mode, enforced, priority, request);
   }

@@ -26,8 +26,18 @@ final class Replay<Q> {
   private static final AtomicLongFieldUpdater<Replay> DEMAND =
       AtomicLongFieldUpdater.newUpdater(Replay.class, "demand");
 
+  @SuppressWarnings("rawtypes")
+  private static final AtomicLongFieldUpdater<Replay> HELD =
+      AtomicLongFieldUpdater.newUpdater(Replay.class, "held");
+
+  private static final long RELEASED = -1;
+
   static final class Step<Q> {
-    volatile @Nullable Consumer<ClientCall<Q, ?>> action;
+    /**
+     * The write to {@link #next} publishes it. It may be cleared at any time, to free a message.
+     */
+    @Nullable Consumer<ClientCall<Q, ?>> action;
+
     volatile @Nullable Step<Q> next;
   }
 
@@ -39,7 +49,7 @@ final class Replay<Q> {
   /** The bytes of the messages by their own account, or negative if one cannot be sent twice. */
   private volatile long measured;
 
-  /** Written under the monitor. */
+  /** The bytes on the channel's account, or {@link #RELEASED}. */
   private volatile long held;
 
   Replay(ChannelResources channel) {
@@ -90,26 +100,27 @@ final class Replay<Q> {
    * Counts what an attempt has written so far, which is negative if its transport does not say.
    * Returns false if that does not fit.
    */
-  synchronized boolean hold(long wireBytes) {
+  boolean hold(long wireBytes) {
     long bytes = wireBytes < 0 ? measured : wireBytes;
-    long more = bytes - held;
-    if (first == null || more <= 0) {
-      return true;
+    while (true) {
+      long before = held;
+      if (before == RELEASED || bytes <= before) {
+        return true;
+      }
+      if (bytes > channel.perCallBuffer()) {
+        return false;
+      }
+      if (HELD.compareAndSet(this, before, bytes)) {
+        return channel.bufferedBytes().addAndGet(bytes - before) <= channel.perChannelBuffer();
+      }
     }
-    if (more > channel.perCallBuffer() - held) {
-      return false;
-    }
-    held = bytes;
-    return channel.bufferedBytes().addAndGet(more) <= channel.perChannelBuffer();
   }
 
   /** Gives up the history: no further attempt will start. */
   void release() {
     if (first != null) {
-      synchronized (this) {
-        first = null;
-        uncount();
-      }
+      first = null;
+      giveBack(HELD.getAndSet(this, RELEASED));
     }
   }
 
@@ -119,11 +130,14 @@ final class Replay<Q> {
 
   /** Takes what has been counted so far off the channel's account. */
   void uncount() {
-    if (held != 0) {
-      synchronized (this) {
-        channel.bufferedBytes().addAndGet(-held);
-        held = 0;
-      }
+    if (held > 0) {
+      giveBack(HELD.getAndUpdate(this, bytes -> bytes == RELEASED ? RELEASED : 0));
+    }
+  }
+
+  private void giveBack(long bytes) {
+    if (bytes > 0) {
+      channel.bufferedBytes().addAndGet(-bytes);
     }
   }
 

@@ -9,7 +9,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * config, and again when that answer comes. Only {@link Attempts} swaps the two, under its monitor.
  */
 public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progress {
+  @SuppressWarnings("rawtypes") // A class literal has no type arguments.
+  private static final AtomicIntegerFieldUpdater<RetryingCall> HOLDS =
+      AtomicIntegerFieldUpdater.newUpdater(RetryingCall.class, "holds");
+
   final Channel channel;
   final Replay<Q> replay;
 
@@ -35,7 +39,10 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   private volatile @Nullable FirstAttempt<Q, A> first;
   private volatile @Nullable Attempts<Q, A> attempts;
   private volatile boolean cancelled;
-  private final AtomicBoolean holdsChannel = new AtomicBoolean();
+
+  /** One while the call keeps its channel open, and otherwise zero. */
+  private volatile int holds;
+
   private boolean halfClosed;
 
   /** Takes {@code carveAgain} only if the channel's config is still to come. */
@@ -91,18 +98,18 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   /** Keeps the channel open for further attempts. Returns false if it is already shut down. */
   boolean holdChannel() {
     boolean held = lifecycle().hold();
-    holdsChannel.set(held);
+    holds = held ? 1 : 0;
     return held;
   }
 
   boolean holdsChannel() {
-    return holdsChannel.get();
+    return holds == 1;
   }
 
   /** Gives back the call's share of the channel, once no further attempt can follow. */
   void letGoOfChannel() {
     replay.uncount();
-    if (holdsChannel.get() && holdsChannel.getAndSet(false)) {
+    if (holdsChannel() && HOLDS.compareAndSet(this, 1, 0)) {
       lifecycle().release();
     }
   }
