@@ -3,6 +3,7 @@ spring:
     name: orders
   main:
     banner-mode: off
+    web-application-type: none
   grpc:
     server:
       address: 127.0.0.1

@@ -117,6 +117,11 @@ public final class BudgetDataSource implements DataSource {
     }
   }
 
+  /** Returns the data source that this one wraps. */
+  public DataSource pool() {
+    return pool;
+  }
+
   @Override
   public Connection getConnection() throws SQLException {
     return borrow(DataSource::getConnection);

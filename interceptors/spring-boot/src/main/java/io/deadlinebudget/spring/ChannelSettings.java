@@ -8,6 +8,7 @@ import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.spring.BudgetProperties.Channel;
 import io.deadlinebudget.spring.internal.Property;
+import io.deadlinebudget.spring.internal.PropertyWarnings;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,7 @@ final class ChannelSettings {
   static final Set<String> WRAPPER_KEYS = Set.of("methodConfig", "retryThrottling");
 
   private static final String BALANCING = "loadBalancingConfig";
-  private static final String DEFAULT = "default";
+  static final String DEFAULT = "default";
   private static final Property BOOT = new Property("spring.grpc.client.channel");
   private static final int STANDARD_CEILING = ServiceConfig.empty().attemptCeiling();
 
@@ -36,9 +37,12 @@ final class ChannelSettings {
   private record Checked(Map<String, Object> from, RetrySettings settings) {}
 
   private final BudgetProperties properties;
+  private final PropertyWarnings warnings;
   private final Map<String, Checked> byName = new HashMap<>();
 
-  ChannelSettings(BudgetProperties properties, GrpcClientProperties boot) {
+  ChannelSettings(
+      BudgetProperties properties, GrpcClientProperties boot, PropertyWarnings warnings) {
+    this.warnings = warnings;
     this.properties = properties;
     Set<String> names = new TreeSet<>(boot.getChannel().keySet());
     names.add(DEFAULT);
@@ -72,14 +76,31 @@ final class ChannelSettings {
 
   /**
    * Returns the settings for a channel to which Boot would give {@code serviceConfig}. There are
-   * none if it neither steers nor has settings for its methods: it then keeps its own retries, such
-   * as those of xDS.
+   * none if nothing asks for the wrapper: the channel then keeps its own retries, such as those of
+   * xDS.
    */
   Optional<RetrySettings> of(String target, Map<String, Object> serviceConfig) {
-    String name = byName.containsKey(target) ? target : DEFAULT;
+    String name = nameOf(target);
     Map<String, Object> from = wrappersPart(serviceConfig);
     boolean hasFile = written(name).serviceConfig() != null;
-    if (!hasFile && !from.containsKey("methodConfig") && !written(name).steering()) {
+    boolean takesOver = takesOverRetries(written(name), from);
+    boolean needsWrapper =
+        takesOver
+            || written(name).steering()
+            || written(name).nativeRetry()
+            || written(name).connectTimeout() != null;
+    if (!takesOver) {
+      String reason = "the library does not carry out this channel's retries";
+      warnIfSet(name, "attempt-ceiling", written(name).attemptCeiling(), reason);
+      warnIfSet(name, "per-call-buffer", written(name).perCallBuffer(), reason);
+      warnIfSet(name, "per-channel-buffer", written(name).perChannelBuffer(), reason);
+    }
+    if (!needsWrapper) {
+      warnIfSet(
+          name,
+          "retry-budget",
+          written(name).retryBudget(),
+          "the channel has no service config, and native-retry is off");
       return Optional.empty();
     }
     // The application's customizers may have changed what the properties said.
@@ -92,13 +113,38 @@ final class ChannelSettings {
    * Returns what to add to a channel's service config. Boot's own can name only gRPC's policies.
    */
   Map<String, ?> balancing(String target) {
-    boolean steering = written(byName.containsKey(target) ? target : DEFAULT).steering();
+    boolean steering = written(nameOf(target)).steering();
     return steering ? Map.of(BALANCING, List.of(Map.of("deadline_budget", Map.of()))) : Map.of();
+  }
+
+  boolean isExternal(String target) {
+    return written(nameOf(target)).external();
+  }
+
+  private String nameOf(String target) {
+    return byName.containsKey(target) ? target : DEFAULT;
+  }
+
+  private void warnIfSet(String name, String property, @Nullable Object value, String reason) {
+    if (value != null) {
+      warnings.add(ours(name).child(property), reason);
+    }
+  }
+
+  private static boolean takesOverRetries(Channel set, Map<String, Object> from) {
+    return !set.nativeRetry()
+        && (set.serviceConfig() != null
+            || set.followResolver() != null
+            || from.containsKey("methodConfig"));
   }
 
   private RetrySettings settings(String name, Map<String, Object> from) {
     Channel set = written(name);
     Property at = ours(name);
+    if (set.nativeRetry()) {
+      at.child("service-config").requireUnset(set.serviceConfig(), at.child("native-retry"));
+      at.child("follow-resolver").requireUnset(set.followResolver(), at.child("native-retry"));
+    }
     ServiceConfig.Loader loader =
         at.child("attempt-ceiling")
             .apply(
@@ -109,11 +155,14 @@ final class ChannelSettings {
         set.serviceConfig() == null
             ? boots(name).check(from, () -> loader.parse(from))
             : read(at.child("service-config"), set.serviceConfig(), loader);
-    // A channel that only steers needs the wrapper for its gauges, and keeps its own retries.
     RetrySettings s =
-        set.serviceConfig() == null && !from.containsKey("methodConfig")
-            ? RetrySettings.nativeRetry()
-            : RetrySettings.of(config);
+        takesOverRetries(set, from) ? RetrySettings.of(config) : RetrySettings.nativeRetry();
+    s =
+        at.child("connect-timeout")
+            .apply(s, set.connectTimeout(), RetrySettings::withConnectTimeout);
+    s =
+        at.child("follow-resolver")
+            .apply(s, set.followResolver(), RetrySettings::followingResolver);
     if (set.retryBudget() != null) {
       RetryBudget base = ServiceSettings.retryBudget(properties);
       s =
@@ -157,8 +206,7 @@ final class ChannelSettings {
     }
   }
 
-  private static Map<String, Object> serviceConfigOf(
-      GrpcClientProperties.@Nullable Channel channel) {
+  static Map<String, Object> serviceConfigOf(GrpcClientProperties.@Nullable Channel channel) {
     Map<String, Object> config = new HashMap<>();
     if (channel != null && channel.getServiceConfig() != null) {
       channel.getServiceConfig().applyTo(config);

@@ -62,11 +62,18 @@ final class ChannelWiring extends ClientInterceptorsConfigurer
       UNFINISHED.remove();
     }
     RetrySettings retries = settings.of(target, serviceConfig).orElse(null);
-    if (slot != null && retries != null) {
-      budgets.configure(slot, retries);
-      // Boot gives this map to the channel next, in place of what configure() gave it.
-      serviceConfig.keySet().removeAll(ChannelSettings.WRAPPER_KEYS);
-      serviceConfig.putAll(retries.configs().get().channelConfig());
+    if (slot != null) {
+      DeadlineBudgets wiring = settings.isExternal(target) ? budgets.external() : budgets;
+      if (retries == null) {
+        wiring.configure(slot);
+      } else {
+        wiring.configure(slot, retries);
+      }
+      if (retries != null && !retries.limitsNativeRetry()) {
+        // Boot gives this map to the channel next, in place of what configure() gave it.
+        serviceConfig.keySet().removeAll(ChannelSettings.WRAPPER_KEYS);
+        serviceConfig.putAll(retries.configs().get().channelConfig());
+      }
     }
     serviceConfig.putAll(settings.balancing(target));
   }

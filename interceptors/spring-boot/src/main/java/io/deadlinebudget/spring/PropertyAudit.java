@@ -29,7 +29,7 @@ final class PropertyAudit implements SmartInitializingSingleton {
 
   /** The groups that are read only if their part of Spring is there. */
   private static final List<ConfigurationPropertyName> OPTIONAL_GROUPS =
-      Stream.of("http.server", "http.client", "routes", "async", "reactor", "jdbc")
+      Stream.of("http.server", "http.client", "routes", "async", "reactor", "jdbc", "advice")
           .map(ROOT::append)
           .toList();
 
@@ -46,6 +46,8 @@ final class PropertyAudit implements SmartInitializingSingleton {
   @Override
   public void afterSingletonsInstantiated() {
     bindLazyProperties();
+    requireBean("channel", "deadlineBudgetChannelWiring", "Boot's gRPC client is absent or off");
+    requireBean("metrics", "deadlineBudgetMetrics", "there is no single MeterRegistry bean");
     for (ConfigurationPropertySource source :
         ConfigurationPropertySources.get(context.getEnvironment())) {
       if (source instanceof IterableConfigurationPropertySource names) {
@@ -58,6 +60,13 @@ final class PropertyAudit implements SmartInitializingSingleton {
             .filter(Objects::nonNull)
             .forEach(property -> check(property, source));
       }
+    }
+  }
+
+  /** Reports a group of properties if the bean that would use it is missing. */
+  private void requireBean(String group, String bean, String reason) {
+    if (!context.containsBean(bean)) {
+      binding.setUnder(group).forEach(property -> warnings.add(property, reason));
     }
   }
 
@@ -79,7 +88,7 @@ final class PropertyAudit implements SmartInitializingSingleton {
     Property at = new Property(name.toString());
     if (OPTIONAL_GROUPS.stream()
         .anyMatch(group -> group.isAncestorOf(name) && !binding.lookedFor(group))) {
-      warnings.add(at, "the part of Spring that it is for is not in this application");
+      warnings.add(at, "the part of Spring that it is for is absent or off");
     } else if (isEnvironment(source)) {
       warnings.add(
           at,

@@ -54,9 +54,14 @@ final class PropertyBinding implements ConfigurationPropertiesBindHandlerAdvisor
     return readOrigins.contains(String.valueOf(variable));
   }
 
-  /** Returns the properties that have a value. */
-  List<ConfigurationPropertyName> set() {
-    return set.stream().sorted().toList();
+  /** Returns the properties that have a value, at or under a name such as {@code inbound}. */
+  List<Property> setUnder(String group) {
+    ConfigurationPropertyName parent = ROOT.append(group);
+    return set.stream()
+        .filter(name -> parent.equals(name) || parent.isAncestorOf(name))
+        .sorted()
+        .map(name -> new Property(name.toString()))
+        .toList();
   }
 
   @Override

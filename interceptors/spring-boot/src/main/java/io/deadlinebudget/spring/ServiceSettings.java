@@ -4,28 +4,29 @@ import static io.deadlinebudget.spring.internal.Property.ROOT;
 import static java.util.Objects.requireNonNullElse;
 
 import io.deadlinebudget.DeadlineBudgets;
-import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
-import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Reserve;
 import io.deadlinebudget.policy.RetryBudget;
-import io.deadlinebudget.spring.BudgetProperties.AdmissionProperties;
 import io.deadlinebudget.spring.BudgetProperties.Direction;
-import io.deadlinebudget.spring.BudgetProperties.Policy;
 import io.deadlinebudget.spring.BudgetProperties.ReserveProperties;
 import io.deadlinebudget.spring.BudgetProperties.RetryBudgetProperties;
+import io.deadlinebudget.spring.internal.HopProperties;
 import io.deadlinebudget.spring.internal.Property;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
+import java.util.Set;
 
 /** Turns the properties into the core's settings, and refuses a bad one by its name. */
 final class ServiceSettings {
   private static final int LONGEST_NAME = 64;
+
+  /** The value for one gRPC service or method, and the property that holds it. */
+  record Named<T>(String key, T value, Property at) {}
 
   private ServiceSettings() {}
 
@@ -36,28 +37,15 @@ final class ServiceSettings {
             .check(name, () -> DeadlineBudgets.builder(name))
             .mode(set.mode())
             .edge(set.edge())
+            .logVerdicts(set.logVerdicts())
             .reserve(reserve(set.reserve()))
             .retryBudget(retryBudget(set))
             .upwardRetryStop(set.upwardRetryStop())
             .downwardRetryStop(set.downwardRetryStop());
-    policies(Section.INBOUND, set.inbound(), builder::inbound, builder::inbound);
-    policies(Section.OUTBOUND, set.outbound(), builder::outbound, builder::outbound);
-    set.modes()
-        .services()
-        .forEach(
-            (key, mode) ->
-                service(ROOT.child("modes"), key).check(key, () -> builder.mode(key, mode)));
-    set.modes()
-        .methods()
-        .forEach(
-            (key, mode) ->
-                method(ROOT.child("modes"), key).check(key, () -> builder.mode(key, mode)));
-    if (set.admission() != null) {
-      Admission admission = admission(set.admission());
-      if (requireNonNullElse(set.admission().enabled(), true)) {
-        builder.admission(admission);
-      }
-    }
+    builder.settings(hops(set));
+    byName(ROOT.child("modes"), set.modes().services(), set.modes().methods())
+        .forEach(named -> named.at.check(named.key, () -> builder.mode(named.key, named.value)));
+    AdmissionSettings.addTo(builder, set.admission());
     return builder;
   }
 
@@ -108,62 +96,59 @@ final class ServiceSettings {
     return set.enabled() ? reserve : Reserve.none();
   }
 
-  private static Admission admission(AdmissionProperties set) {
-    Property at = ROOT.child("admission");
-    Property fixed = at.child("concurrency");
-    if (set.concurrency() != null) {
-      at.child("min-concurrency").requireUnset(set.minConcurrency(), fixed);
-      at.child("max-concurrency").requireUnset(set.maxConcurrency(), fixed);
-    }
-    Admission a =
-        fixed.apply(Admission.adaptive(), set.concurrency(), (was, n) -> Admission.concurrency(n));
-    a =
-        at.child("max-concurrency")
-            .apply(a, set.maxConcurrency(), (was, n) -> was.withRange(was.minConcurrency(), n));
-    a =
-        at.child("min-concurrency")
-            .apply(a, set.minConcurrency(), (was, n) -> was.withRange(n, was.maxConcurrency()));
-    a = at.child("queue-bound").apply(a, set.queueBound(), Admission::withQueueBound);
-    return at.child("shed-code").apply(a, set.shedCode(), Admission::withShedCode);
+  /** Returns the limits of every section. */
+  static BudgetPolicy hops(BudgetProperties set) {
+    BudgetPolicy policy = withCalls(BudgetPolicy.empty(), Section.INBOUND, set.inbound());
+    policy = withCalls(policy, Section.OUTBOUND, set.outbound());
+    policy = withNames(policy, Section.ENTRIES, set.entries());
+    return withNames(policy, Section.SCOPES, set.scopes());
   }
 
-  private static void policies(
-      Section section,
-      Direction set,
-      Consumer<HopPolicy> setForAll,
-      BiFunction<String, HopPolicy, ?> setNamed) {
-    Property at = ROOT.child(section.name().toLowerCase(Locale.ROOT));
-    HopPolicy all = policy(at, set.forAll());
-    setForAll.accept(all);
-
-    // Services come first, so that each entry is checked against those that it falls through to.
-    Map<String, Policy> named = new LinkedHashMap<>(set.services());
-    named.putAll(set.methods());
-    set.services().keySet().forEach(key -> service(at, key));
-    BudgetPolicy soFar = BudgetPolicy.empty().withHop(section, BudgetPolicy.ALL, all);
-    for (var written : named.entrySet()) {
-      String key = written.getKey();
-      Property entry = set.methods().containsKey(key) ? method(at, key) : service(at, key);
-      HopPolicy own = policy(entry, written.getValue());
-      entry.check(key, () -> setNamed.apply(key, own));
-      BudgetPolicy with = soFar.withHop(section, key, own);
-      own.minimum()
-          .ifPresent(time -> entry.child("minimum").check(time, () -> with.resolve(section, key)));
-      own.cap().ifPresent(time -> entry.child("cap").check(time, () -> with.resolve(section, key)));
-      soFar = with;
-    }
+  /** Services come first, so that each name is checked against those that it falls through to. */
+  static <T> List<Named<T>> byName(
+      Property parent, Map<String, T> services, Map<String, T> methods) {
+    List<Named<T>> all = new ArrayList<>();
+    services.forEach((key, value) -> all.add(new Named<>(key, value, service(parent, key))));
+    methods.forEach((key, value) -> all.add(new Named<>(key, value, method(parent, key))));
+    return all;
   }
 
-  private static HopPolicy policy(Property at, Policy set) {
-    HopPolicy p = at.child("cap").apply(HopPolicy.defaults(), set.cap(), HopPolicy::withCap);
-    p = at.child("default-timeout").apply(p, set.defaultTimeout(), HopPolicy::withDefaultTimeout);
-    return at.child("minimum").apply(p, set.minimum(), HopPolicy::withMinimum);
+  private static BudgetPolicy withCalls(BudgetPolicy base, Section section, Direction set) {
+    Property at = propertyOf(section);
+    BudgetPolicy policy = set.forAll().addTo(base, section, BudgetPolicy.ALL, at);
+    for (Named<HopProperties> named : byName(at, set.services(), set.methods())) {
+      policy = named.value.addTo(policy, section, named.key, named.at);
+    }
+    return policy;
+  }
+
+  private static BudgetPolicy withNames(
+      BudgetPolicy base, Section section, Map<String, HopProperties> set) {
+    // The name for all comes first, so that the others are checked against it.
+    Set<String> names = new LinkedHashSet<>(List.of(BudgetPolicy.ALL));
+    names.addAll(set.keySet());
+    BudgetPolicy policy = base;
+    for (String name : names) {
+      HopProperties own = set.get(name);
+      if (own != null) {
+        policy = own.addTo(policy, section, name, propertyOf(section).key(name));
+      }
+    }
+    return policy;
+  }
+
+  private static Property propertyOf(Section section) {
+    return ROOT.child(section.name().toLowerCase(Locale.ROOT));
   }
 
   private static Property service(Property parent, String key) {
     Property entry = parent.child("services").key(key);
     if (key.contains("/")) {
       throw entry.refuse(key, "a method belongs under " + parent.child("methods").name());
+    }
+    if (key.equals(BudgetPolicy.ALL)) {
+      throw entry.refuse(
+          key, "what holds for all services belongs directly under " + parent.name());
     }
     return entry;
   }

@@ -160,7 +160,7 @@ class ChannelsTest {
         .withPropertyValues("deadline-budget.enabled=false")
         .run(
             context -> {
-              assertThat(context).doesNotHaveBean(DeadlineBudgets.class);
+              assertThat(context).doesNotHaveBean(ChannelWiring.class);
               assertThat(attempts(channel(context, "store"), 1)).containsExactly(3);
               assertThat(Calls.call(channel(context, "store"), Store.BUDGET, "")).isEqualTo("none");
             });

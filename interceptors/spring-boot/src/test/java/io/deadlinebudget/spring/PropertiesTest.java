@@ -63,6 +63,20 @@ class PropertiesTest {
           admission.min-concurrency=9 admission.max-concurrency=8 | admission.min-concurrency
           admission.queue-bound=-1                         | admission.queue-bound
           admission.shed-code=OK                           | admission.shed-code
+          admission.concurrency=many                       | admission.concurrency
+          admission.methods[a.B/C].concurrency=none admission.methods[a.B/C].streams=true | admission.methods[a.B/C].streams
+          admission.services[a.B].hold-after-cancel=0s     | admission.services[a.B].hold-after-cancel
+          outbound.interrupt=true                          | outbound.interrupt
+          inbound.priority=urgent                          | inbound.priority
+          inbound.services[*].cap=1s                       | inbound.services[*]
+          inbound.cpa=                                     | inbound.cpa
+          scopes[*].cap=1s scopes[a/b].minimum=2s          | scopes[a/b].minimum
+          entries.job.cap=0s                               | entries[job].cap
+          policy.file=absent.json                          | policy.file
+          policy.file=classpath:store.json                 | policy.file
+          check-names=maybe                                | check-names
+          channel.default.connect-timeout=0s               | channel.default.connect-timeout
+          channel.default.native-retry=true channel.default.follow-resolver=dns | channel.default.follow-resolver
           retry-budget.initial-tokens=21                   | retry-budget.initial-tokens
           retry-budget.tokens-per-success=NaN              | retry-budget.tokens-per-success
           channel.stoer.attempt-ceiling=7                  | channel.stoer
@@ -137,7 +151,10 @@ class PropertiesTest {
 
   @Test
   void everyPropertyHasADescriptionForIdesAndIsInTheManual() throws IOException {
-    Path file = Path.of("target/classes/META-INF/spring-configuration-metadata.json");
+    Path classes =
+        Path.of(
+            BudgetProperties.class.getProtectionDomain().getCodeSource().getLocation().getPath());
+    Path file = classes.resolve("META-INF/spring-configuration-metadata.json");
     JsonObject metadata = JsonParser.parseString(Files.readString(file)).getAsJsonObject();
     String manual = Files.readString(MANUAL);
 

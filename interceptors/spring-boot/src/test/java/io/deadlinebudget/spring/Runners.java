@@ -42,6 +42,8 @@ final class Runners {
         .withPropertyValues("spring.grpc.server.address=127.0.0.1", "spring.grpc.server.port=0")
         .withConfiguration(
             AutoConfigurations.of(
-                SslAutoConfiguration.class, DeadlineBudgetAutoConfiguration.class));
+                SslAutoConfiguration.class,
+                DeadlineBudgetAutoConfiguration.class,
+                DisabledAutoConfiguration.class));
   }
 }

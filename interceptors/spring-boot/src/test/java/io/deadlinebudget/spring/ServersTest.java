@@ -1,12 +1,16 @@
 package io.deadlinebudget.spring;
 
+import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deadlinebudget.Budget;
+import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.grpc.BindableService;
 import io.grpc.Channel;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -95,6 +99,68 @@ class ServersTest {
 
               assertThat(Double.parseDouble(Calls.call(channel, Store.BUDGET, "")))
                   .isBetween(60.0, 70.0);
+            });
+  }
+
+  @Test
+  void bootsTestTransportHasTheApplicationsRetriesAndDefaultDeadline() {
+    Runners.bothStarters()
+        .withConfiguration(AutoConfigurations.of(TestGrpcTransportAutoConfiguration.class))
+        .withBean(Store.class, () -> store)
+        .withPropertyValues(ChannelsTest.threeAttempts("store"))
+        .withPropertyValues(ChannelsTest.tokens(1))
+        .withPropertyValues(
+            "spring.grpc.server.factory.enabled=false",
+            "spring.grpc.client.channel.store.default.deadline=70s")
+        .run(
+            context -> {
+              Channel channel = context.getBean(GrpcChannelFactory.class).createChannel("store");
+              assertThat(Double.parseDouble(Calls.call(channel, Store.BUDGET, "")))
+                  .isBetween(60.0, 70.0);
+              Calls.failure(channel, Store.FAIL, "");
+              assertThat(store.attempts).hasValue(2);
+            });
+  }
+
+  @Test
+  void aMisspeltInboundNameIsReportedAtStartUpOrStopsIt() {
+    ApplicationContextRunner misspelt =
+        runner.withPropertyValues("deadline-budget.inbound.methods[shop.Store/Budgte].cap=1s");
+
+    misspelt.run(
+        context ->
+            assertThat(context.getBean(DeadlineBudgets.class).warnings())
+                .singleElement()
+                .asString()
+                .contains(Store.BUDGET));
+    misspelt
+        .withPropertyValues("deadline-budget.check-names=fail")
+        .run(context -> assertThat(context).getFailure().hasMessageContaining("Budgte"));
+  }
+
+  @Test
+  void whenSwitchedOffNeitherAnEntryNorAHandlersScopeHasALimit() {
+    BindableService scoped =
+        () ->
+            Calls.service(
+                "shop.Orders",
+                Map.of(
+                    "Scoped",
+                    (request, reply) -> {
+                      try (Budget.Scope scope = Budget.current().cap("part", ofMillis(1))) {
+                        Store.answer(reply, String.valueOf(Context.current().getDeadline()));
+                      }
+                    }));
+
+    runner
+        .withBean("scoped", BindableService.class, () -> scoped)
+        .withPropertyValues("deadline-budget.enabled=false", "deadline-budget.inbound.minimum=1h")
+        .run(
+            context -> {
+              try (Budget.Scope entry =
+                  context.getBean(DeadlineBudgets.class).open("job", ofMillis(1))) {
+                assertThat(Calls.call(caller(), "shop.Orders/Scoped", "")).isEqualTo("null");
+              }
             });
   }
 

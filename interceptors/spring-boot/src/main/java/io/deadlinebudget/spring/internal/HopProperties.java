@@ -21,13 +21,15 @@ import org.springframework.boot.convert.DurationStyle;
  * @param minimum Least time in which it is still useful, or "none". With less, it is not started.
  * @param priority Its priority under overload, which the calls made within it inherit.
  * @param mode Whether to act on its limits, or only to report them.
+ * @param interrupt Whether to interrupt its handler when it runs out of time. For requests only.
  */
 public record HopProperties(
     @Nullable String cap,
     @Nullable Duration defaultTimeout,
     @Nullable String minimum,
     @Nullable Priority priority,
-    @Nullable Mode mode) {
+    @Nullable Mode mode,
+    @Nullable Boolean interrupt) {
   /** The value that takes a limit away. */
   public static final String NONE = "none";
 
@@ -41,7 +43,12 @@ public record HopProperties(
     limits =
         at.child("default-timeout").apply(limits, defaultTimeout, HopPolicy::withDefaultTimeout);
     limits = withTime(limits, at.child("minimum"), minimum, HopPolicy::withMinimum);
-    HopPolicy own = at.child("priority").apply(limits, priority, HopPolicy::withPriority);
+    limits = at.child("priority").apply(limits, priority, HopPolicy::withPriority);
+    if (interrupt != null && (section == Section.OUTBOUND || section == Section.SCOPES)) {
+      throw at.child("interrupt")
+          .refuse(interrupt, "only inbound calls and entries have a handler");
+    }
+    HopPolicy own = interrupt == null ? limits : limits.withInterrupt(interrupt);
 
     BudgetPolicy policy = at.check(name, () -> base.withHop(section, name, own));
     if (isNone(cap)) {

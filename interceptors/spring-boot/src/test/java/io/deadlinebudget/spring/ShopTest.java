@@ -1,0 +1,156 @@
+package io.deadlinebudget.spring;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
+
+import com.google.gson.Gson;
+import com.google.gson.reflect.TypeToken;
+import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.Verdict;
+import io.grpc.ManagedChannel;
+import io.grpc.StatusRuntimeException;
+import io.micrometer.common.KeyValue;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.test.simple.SimpleTracer;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Boot's exception mapping, metrics and spans, seen by a plain gRPC caller that retries. */
+class ShopTest {
+  private static final String RETRIES =
+      """
+      {"methodConfig": [{"name": [{}], "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.001s",
+        "maxBackoff": "0.001s", "backoffMultiplier": 1, "retryableStatusCodes": ["UNAVAILABLE"]}}]}
+      """;
+
+  private static ApplicationContext application;
+  private static ManagedChannel caller;
+
+  @BeforeAll
+  static void start() {
+    application = Shop.application();
+    Map<String, ?> config = new Gson().fromJson(RETRIES, new TypeToken<Map<String, ?>>() {});
+    caller = Shop.channel().defaultServiceConfig(config).enableRetry().build();
+    application.getBean(JdbcTemplate.class).execute("select 1");
+  }
+
+  @AfterAll
+  static void stop() {
+    caller.shutdownNow();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"plain, database", "wrapped, stock"})
+  void aMappedTimeoutKeepsItsVerdictAndIsNotRetried(String request, String description) {
+    AtomicInteger queries = application.getBean(Shop.class).queries;
+    queries.set(0);
+
+    StatusRuntimeException failure = Calls.failure(caller, "shop.Store/Query", request);
+
+    assertThat(failure).hasMessage("UNAVAILABLE: " + description);
+    assertThat(Verdict.from(failure).map(Verdict::method)).hasValue("jdbc/query");
+    assertThat(queries).hasValue(1);
+  }
+
+  @Test
+  void aMappedFailureThatIsNoTimeoutIsRetriedAsBefore() {
+    AtomicInteger queries = application.getBean(Shop.class).queries;
+    queries.set(0);
+
+    assertThat(Verdict.from(Calls.failure(caller, "shop.Store/Query", "broken"))).isEmpty();
+    assertThat(queries).hasValue(3);
+  }
+
+  @Test
+  void aCallThatTheCapCutsCountsAsDeadlineExceededAndItsSpanHasTheBudget() {
+    Calls.failure(caller, "shop.Store/Late", "");
+    application.getBean(Shop.class).mayAnswer.release();
+
+    assertThat(tagsOfSpan("Late"))
+        .containsEntry("grpc.status_code", "DEADLINE_EXCEEDED")
+        .containsEntry("budget.granted", "0.5")
+        .containsEntry("budget.verdict.limit", "cap");
+    assertThat(statusesCounted("Late")).containsExactly("DEADLINE_EXCEEDED");
+  }
+
+  @Test
+  void aCallThatIsRefusedOnArrivalIsCountedAndHasASpan() {
+    Calls.failure(caller, "shop.Store/Refused", "");
+
+    assertThat(tagsOfSpan("Refused")).containsEntry("budget.verdict.limit", "minimum");
+    assertThat(statusesCounted("Refused")).containsExactly("DEADLINE_EXCEEDED");
+  }
+
+  @Test
+  void aCallThatSucceedsCountsAsOkAndItsSpanHasTheBudget() {
+    Calls.call(caller, "shop.Store/Quick", "");
+
+    assertThat(tagsOfSpan("Quick"))
+        .containsEntry("budget.granted", "30.0")
+        .doesNotContainKey("budget.verdict.limit");
+    assertThat(statusesCounted("Quick")).containsExactly("OK");
+  }
+
+  @Test
+  void anEntryPutsItsBudgetOnTheObservationAroundIt() {
+    Observation request =
+        Observation.start("request", application.getBean(ObservationRegistry.class));
+
+    request.scoped(() -> application.getBean(DeadlineBudgets.class).open("report").close());
+    request.stop();
+
+    assertThat(request.getContext().getHighCardinalityKeyValues())
+        .contains(KeyValue.of("budget.method", "report"), KeyValue.of("budget.status", "OK"));
+  }
+
+  @Test
+  void theWrappedPoolHasItsMetrics() {
+    MeterRegistry meters = application.getBean(MeterRegistry.class);
+
+    assertThat(meters.get("jdbc.connections.max").gauge().value()).isEqualTo(10);
+    assertThat(meters.get("hikaricp.connections.acquire").timer().count()).isPositive();
+  }
+
+  /** A server's observation stops only after the caller has its answer. */
+  private static Map<String, String> tagsOfSpan(String method) {
+    return await(
+        () ->
+            application.getBean(SimpleTracer.class).getSpans().stream()
+                .filter(span -> span.getEndTimestamp().toEpochMilli() > 0)
+                .map(span -> span.getTags())
+                .filter(tags -> method.equals(tags.get("rpc.method")))
+                .findAny());
+  }
+
+  private static List<String> statusesCounted(String method) {
+    MeterRegistry meters = application.getBean(MeterRegistry.class);
+    await(() -> Optional.ofNullable(meters.find("grpc.server").tag("rpc.method", method).timer()));
+    return meters.get("grpc.server").tag("rpc.method", method).timers().stream()
+        .map(timer -> timer.getId().getTag("grpc.status_code"))
+        .toList();
+  }
+
+  private static <T> T await(Supplier<Optional<T>> result) {
+    return assertTimeoutPreemptively(
+        ofSeconds(20),
+        () -> {
+          while (result.get().isEmpty()) {
+            Thread.sleep(5);
+          }
+          return result.get().orElseThrow();
+        });
+  }
+}

@@ -1,0 +1,35 @@
+spring:
+  application:
+    name: store
+  main:
+    banner-mode: off
+    web-application-type: servlet
+  grpc:
+    server:
+      address: 127.0.0.1
+      port: 0
+server:
+  address: 127.0.0.1
+  port: 0
+  shutdown: immediate
+management:
+  endpoints.web.exposure.include: deadlinebudget
+  endpoint.deadlinebudget.access: unrestricted
+  tracing.sampling.probability: 1
+
+deadline-budget:
+  log-verdicts: true
+  jdbc:
+    enabled: true
+  scopes:
+    "[jdbc/query]":
+      cap: 50ms
+  entries:
+    report:
+      cap: 1m
+  inbound:
+    methods:
+      "[shop.Store/Late]":
+        cap: 500ms
+      "[shop.Store/Refused]":
+        minimum: 1h
