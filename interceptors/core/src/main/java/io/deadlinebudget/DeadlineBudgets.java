@@ -14,6 +14,7 @@ import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.log.VerdictLog;
+import io.deadlinebudget.internal.route.Routes;
 import io.deadlinebudget.internal.runtime.Events;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
@@ -26,6 +27,7 @@ import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.policy.Reserve;
 import io.deadlinebudget.policy.RetryBudget;
+import io.deadlinebudget.spi.InboundRequest;
 import io.grpc.ClientInterceptor;
 import io.grpc.Context;
 import io.grpc.Deadline;
@@ -50,6 +52,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,12 +76,14 @@ public final class DeadlineBudgets {
   private final BudgetServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
   private final boolean disabled;
+  private final Routes routes;
 
   private DeadlineBudgets(DeadlineBudgets whole) {
     service = whole.service;
     disabled = whole.disabled;
     channels = whole.channels.external();
     serverInterceptor = whole.serverInterceptor;
+    routes = whole.routes;
     clientInterceptor = new BudgetClientInterceptor(service, null, true);
   }
 
@@ -106,6 +111,7 @@ public final class DeadlineBudgets {
     serverInterceptor =
         new BudgetServerInterceptor(service, gate, new Callers(builder.callerNames));
     clientInterceptor = new BudgetClientInterceptor(service, null, false);
+    routes = new Routes(service, gate, builder.callerNames == null);
   }
 
   /**
@@ -240,6 +246,27 @@ public final class DeadlineBudgets {
    */
   public Budget.Scope open(String name) {
     return new Budget.Scope(Scopes.entry(Inheritance.of(Context.current(), service), name));
+  }
+
+  /**
+   * Begins a request that came by another protocol. This is for integrations, such as the servlet
+   * filter. It is an entry that also has admission and its caller's priority. It has no deadline
+   * unless its caller or the policy for its route sets one.
+   *
+   * @param route for the policy, verdicts and metrics: one of few names, never a URL
+   * @param streaming whether the answer is meant to last, so that only a cap or a default timeout
+   *     under the route's own name applies
+   * @param timeout how long the caller waits, or null if it did not say
+   * @param headers returns the value of a header by its lower-case name, or null
+   * @param peer tells apart the callers that give no name, as their address does
+   */
+  public InboundRequest receive(
+      String route,
+      boolean streaming,
+      @Nullable Duration timeout,
+      Function<String, @Nullable String> headers,
+      String peer) {
+    return routes.receive(route, streaming, timeout, headers, Objects.requireNonNull(peer, "peer"));
   }
 
   /**
@@ -427,11 +454,13 @@ public final class DeadlineBudgets {
     }
 
     /**
-     * Gives one {@code pkg.Service} or {@code pkg.Service/Method} a limit of its own, or exempts
-     * it.
+     * Gives one {@code pkg.Service}, {@code pkg.Service/Method} or route, such as {@code GET
+     * /orders}, a limit of its own, or exempts it.
      */
     public Builder admission(String name, Admission admission) {
-      code = code.withAdmission(checked(name), Objects.requireNonNull(admission, "admission"));
+      // Only a route's name has a space.
+      String known = Objects.requireNonNull(name, "name").contains(" ") ? name : checked(name);
+      code = code.withAdmission(known, Objects.requireNonNull(admission, "admission"));
       return this;
     }
 

@@ -65,7 +65,7 @@ public interface Hop {
     return Priority.NORMAL;
   }
 
-  /** Returns whether it is a gRPC call that streams its requests or its responses. */
+  /** Returns whether it is a gRPC call or a route that streams its requests or its responses. */
   default boolean streaming() {
     return false;
   }

@@ -16,7 +16,7 @@ public interface Outcome {
   /** Returns the time from the hop's start to its end. */
   Duration spent();
 
-  /** Returns the part of {@link #spent} that an inbound call waited for its handler. */
+  /** Returns the part of {@link #spent} that an inbound call or a route waited for its handler. */
   Duration queued();
 
   /** Returns the attempts that an outbound call made: 0 if it was refused, and for other hops. */

@@ -139,7 +139,7 @@ public final class BudgetPolicy {
     return settings.get("retryBudget", SettingTree.class).map(PolicyValues::retryBudget);
   }
 
-  /** Returns admission by the name of a gRPC service or method, or {@link #ALL}. */
+  /** Returns admission by the name of a gRPC service, a method or a route, or {@link #ALL}. */
   public Map<String, Admission> admission() {
     return byName("admission", value -> PolicyValues.admission((SettingTree) value));
   }
@@ -219,9 +219,9 @@ public final class BudgetPolicy {
     return change("retryBudget", old -> PolicyValues.settings(budget));
   }
 
-  /** Sets admission for a gRPC service or method, or for {@link #ALL}. */
+  /** Sets admission for a gRPC service or method, for a route, or for {@link #ALL}. */
   public BudgetPolicy withAdmission(String name, Admission admission) {
-    PolicyNames.hop(Section.INBOUND, name);
+    PolicyNames.admitted(name);
     return change("admission", named -> named.with(name, PolicyValues.settings(admission)));
   }
 

@@ -11,6 +11,8 @@ final class PolicyNames {
   private static final Pattern SERVICE = Pattern.compile("[A-Za-z0-9._-]{1,64}");
   private static final Pattern SERVICE_OR_METHOD = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
 
+  private static final Pattern ROUTE = Pattern.compile("[A-Z]+ /\\S*");
+
   private PolicyNames() {}
 
   static String service(String name) {
@@ -39,6 +41,15 @@ final class PolicyNames {
             "name",
             "some text with no spaces round it",
             name);
+  }
+
+  /** The name of something that can have admission. */
+  static String admitted(String name) {
+    return check(
+        name.equals(ALL) || isServiceOrMethod(name) || ROUTE.matcher(name).matches(),
+        "unless it is * or a route such as GET /orders, a name",
+        "pkg.Service or pkg.Service/Method",
+        name);
   }
 
   /** The name of something that makes calls: one inbound method, or one entry. */

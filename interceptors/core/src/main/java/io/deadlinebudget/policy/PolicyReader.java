@@ -158,7 +158,7 @@ final class PolicyReader {
   }
 
   private static SettingTree admission(String name, Node node) {
-    checked(node, () -> PolicyNames.hop(Section.INBOUND, name));
+    checked(node, () -> PolicyNames.admitted(name));
     return object(node, ADMISSION);
   }
 

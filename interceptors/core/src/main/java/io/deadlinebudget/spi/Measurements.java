@@ -62,7 +62,8 @@ final class Measurements implements BudgetListener {
     if (budget != null) {
       series.of(Instrument.REMAINING).accept(bounded(Math.max(0, budget.toNanos()) - spent));
     }
-    if (hop.kind() == Hop.Kind.INBOUND) {
+    // Of the entries, only a route can wait for its handler.
+    if (hop.kind() == Hop.Kind.INBOUND || !outcome.queued().isZero()) {
       series.of(Instrument.QUEUED).accept(outcome.queued().toNanos());
     }
     Verdict verdict = outcome.verdict().orElse(null);

@@ -147,8 +147,16 @@ record Findings(
     return Stream.of(
             hops,
             written("modes", policy.modes().keySet(), Section.INBOUND, Section.OUTBOUND),
-            written("admission", policy.admission().keySet(), Section.INBOUND))
+            written("admission", admitted(false), Section.INBOUND),
+            written("admission", admitted(true), Section.ENTRIES))
         .flatMap(names -> names);
+  }
+
+  /** Returns the names with admission that are routes, or are not. Only a route's has a space. */
+  private Set<String> admitted(boolean routes) {
+    return policy.admission().keySet().stream()
+        .filter(name -> name.contains(" ") == routes)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
   private static Stream<Written> written(String key, Set<String> names, Section... sections) {

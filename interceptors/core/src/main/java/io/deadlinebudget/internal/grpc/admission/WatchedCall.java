@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     implements Context.CancellationListener {
   /** The codes that blame the server. The others are answers, such as {@code NOT_FOUND}. */
-  private static final Set<Status.Code> FAILURES =
+  static final Set<Status.Code> FAILURES =
       EnumSet.of(
           Status.Code.CANCELLED,
           Status.Code.UNKNOWN,
@@ -126,7 +126,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
 
   @Override
   public final void close(Status status, Metadata trailers) {
-    Result outcome = resultOf(FAILURES.contains(status.getCode()));
+    Result outcome = resultOf(inbound.hop(), FAILURES.contains(status.getCode()));
     boolean over;
     synchronized (this) {
       closed = true;
@@ -161,7 +161,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
         return;
       }
       cancelled = true;
-      outcome = resultOf(true);
+      outcome = resultOf(inbound.hop(), true);
       result = outcome;
       neverStarted = !started;
       mayBeWorking = returned;
@@ -221,7 +221,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
       }
       ended = true;
       timer = graceTimer;
-      outcome = result == null ? resultOf(true) : result;
+      outcome = result == null ? resultOf(inbound.hop(), true) : result;
     }
     if (timer != null) {
       timer.cancel(false);
@@ -229,8 +229,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     workEnded(outcome, endedAt, mayBeOnTimer);
   }
 
-  private Result resultOf(boolean failed) {
-    ActiveHop hop = inbound.hop();
+  static Result resultOf(ActiveHop hop, boolean failed) {
     if ((double) hop.spent() >= (failed ? NEAR_THE_DEADLINE : 1) * (double) hop.granted()) {
       return Result.MISSED;
     }

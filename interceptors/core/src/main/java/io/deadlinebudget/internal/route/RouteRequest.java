@@ -1,0 +1,233 @@
+package io.deadlinebudget.internal.route;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.deadlinebudget.event.Limit;
+import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.admission.Ticket.Decision;
+import io.deadlinebudget.internal.grpc.admission.AdmissionGate;
+import io.deadlinebudget.internal.grpc.admission.RouteTicket;
+import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.interrupt.Interruption;
+import io.deadlinebudget.internal.runtime.HandedOffContext;
+import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.spi.InboundRequest;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request to a route, from its arrival to its end. Any thread may call it. The monitor settles
+ * whether admission, the timer or the end decides about the start; nothing is called under it.
+ */
+final class RouteRequest implements InboundRequest {
+  /** Discards every timer. */
+  private static final ScheduledExecutorService NO_TIMERS =
+      new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
+
+  static {
+    NO_TIMERS.shutdown();
+  }
+
+  private final ActiveHop hop;
+  private final boolean interrupts;
+
+  /** Has the timer, and is cancelled at any end: without a cause if that is a normal one. */
+  private final Context.CancellableContext lifetime;
+
+  /** The handler's, which has the same deadline but outlives a normal end. */
+  private final Context.CancellableContext context;
+
+  private final @Nullable RouteTicket ticket;
+  private final CompletableFuture<Boolean> admitted = new CompletableFuture<>();
+
+  private volatile @Nullable Future<?> waitTimer;
+  private volatile boolean waits;
+
+  /** Whether the response began within the budget, and so may last beyond it. */
+  private volatile boolean responding;
+
+  private volatile @Nullable Verdict refusal;
+  private volatile @Nullable Verdict verdict;
+
+  /** How long the request waited until it was started or refused. */
+  @GuardedBy("this")
+  private long queued = Nanos.NONE;
+
+  @GuardedBy("this")
+  private boolean started;
+
+  @GuardedBy("this")
+  private boolean ended;
+
+  private RouteRequest(ActiveHop hop, boolean interrupts, Context outer, AdmissionGate gate) {
+    this.interrupts = interrupts;
+    this.hop = hop;
+    Deadline deadline = hop.deadline();
+    this.lifetime =
+        deadline == null
+            ? Context.ROOT.withCancellation()
+            : Context.ROOT.withDeadline(deadline, hop.owner().threads().scheduler());
+    Context within = HandedOffContext.endedBy(hop.putIn(outer), lifetime);
+    this.context =
+        deadline == null ? within.withCancellation() : within.withDeadline(deadline, NO_TIMERS);
+    this.ticket = RouteTicket.of(gate, hop, this::carryOut);
+  }
+
+  static RouteRequest begin(ActiveHop hop, boolean interrupts, Context outer, AdmissionGate gate) {
+    RouteRequest request = new RouteRequest(hop, interrupts, outer, gate);
+    hop.reportStart();
+    request.askForAdmission();
+    request.lifetime.addListener(unused -> request.lifetimeOver(), Runnable::run);
+    return request;
+  }
+
+  @Override
+  public Context context() {
+    return context;
+  }
+
+  @Override
+  public CompletionStage<Boolean> admitted() {
+    return admitted.copy();
+  }
+
+  @Override
+  public Runnable attach() {
+    Context previous = context.attach();
+    // An interrupt could break a response that is on its way.
+    Interruption interruption =
+        interrupts ? Interruption.start(hop, context, () -> !responding) : null;
+    return () -> {
+      if (interruption != null) {
+        interruption.stop();
+      }
+      context.detach(previous);
+      if (hop.enforced() && hop.remaining() < 0 && !responding) {
+        Duration overrun = Duration.ofNanos(-hop.remaining());
+        hop.owner().events().tell(listener -> listener.onOverrun(hop, overrun));
+      }
+    };
+  }
+
+  @Override
+  public Failure explain(@Nullable Throwable thrown) {
+    Verdict refused = refusal;
+    RouteFailure failure =
+        refused != null ? RouteFailure.refused(hop, refused) : RouteFailure.of(hop, thrown);
+    verdict = failure.verdict();
+    return failure;
+  }
+
+  @Override
+  public void responseStarted(Status.Code code) {
+    responding = hop.remaining() > 0;
+    if (ticket != null && !ticket.countsStreams()) {
+      ticket.end(code, hasStarted());
+    }
+  }
+
+  @Override
+  public void end(Status.Code code) {
+    long waited;
+    synchronized (this) {
+      if (ended) {
+        return;
+      }
+      ended = true;
+      queued = Math.min(queued, hop.spent());
+      waited = waits ? queued : 0;
+    }
+    Future<?> pending = waitTimer;
+    if (pending != null) {
+      pending.cancel(false);
+    }
+    if (ticket != null) {
+      ticket.end(code, hasStarted());
+    }
+    Verdict last = code == Status.Code.OK ? null : verdict;
+    if (last == null && !hop.enforced() && hop.remaining() <= 0) {
+      hop.carriesOut(hop.expired(Verdict.Stage.RUNNING));
+    }
+    hop.reportEnd(code, last, waited, 0);
+    boolean stopsWork =
+        hop.enforced() && (code == Status.Code.CANCELLED || code == Status.Code.DEADLINE_EXCEEDED);
+    lifetime.cancel(stopsWork ? code.toStatus().asRuntimeException() : null);
+    admitted.complete(false);
+  }
+
+  private void askForAdmission() {
+    Verdict tooLittle = hop.refusal();
+    if (tooLittle != null && hop.enforced()) {
+      decide(tooLittle);
+    } else if (ticket == null) {
+      carryOut(Decision.RUN);
+    } else {
+      ticket.start();
+      waits = !admitted.isDone();
+    }
+    if (waits && hop.deadline() == null) {
+      // A protocol may not notice that the caller has left, so nothing else would end the wait.
+      long longest = Settings.DEFAULT_TIMEOUT.toNanos();
+      waitTimer =
+          hop.owner()
+              .threads()
+              .scheduler()
+              .schedule(() -> carryOut(Decision.SHED), longest, NANOSECONDS);
+    }
+  }
+
+  private void lifetimeOver() {
+    Throwable cause = lifetime.cancellationCause();
+    if (cause == null) {
+      return;
+    }
+    // After the end, neither of these two changes anything. Before it, the timer has fired.
+    decide(hop.expired(Verdict.Stage.NOT_STARTED));
+    if (ticket != null) {
+      ticket.missed();
+    }
+    context.cancel(cause);
+  }
+
+  private void carryOut(Decision decision) {
+    long remaining = hop.remaining();
+    decide(
+        switch (decision) {
+          case RUN, INVITE ->
+              remaining <= 0 || remaining < hop.minimum() ? hop.refused(hop.minimum()) : null;
+          case SHED ->
+              hop.verdict(Limit.OVERLOAD, Verdict.Stage.NOT_STARTED).withPriority(hop.priority());
+          case TOO_SHORT -> hop.refused(Objects.requireNonNull(ticket).method().quickCall());
+        });
+  }
+
+  /** Starts the request, or refuses it for the {@code reason}. Only the first decision counts. */
+  private void decide(@Nullable Verdict reason) {
+    boolean starts = reason == null || !hop.carriesOut(reason);
+    synchronized (this) {
+      if (queued != Nanos.NONE) {
+        return;
+      }
+      queued = hop.spent();
+      started = starts;
+      refusal = starts ? null : reason;
+    }
+    admitted.complete(starts);
+  }
+
+  private synchronized boolean hasStarted() {
+    return started;
+  }
+}
