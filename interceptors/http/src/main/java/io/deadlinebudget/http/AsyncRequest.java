@@ -1,0 +1,131 @@
+package io.deadlinebudget.http;
+
+import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.ServletContext;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletRequestWrapper;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+
+/**
+ * A request that tells its {@link ServletExchange} when an async cycle begins and ends, and runs
+ * the cycle's tasks within the budget. It keeps no state, so any thread may call it.
+ */
+final class AsyncRequest extends HttpServletRequestWrapper {
+  private final ServletExchange exchange;
+
+  private AsyncRequest(HttpServletRequest request, ServletExchange exchange) {
+    super(request);
+    this.exchange = exchange;
+  }
+
+  /** Wraps a request, unless an earlier dispatch has. */
+  static HttpServletRequest of(HttpServletRequest request, ServletExchange exchange) {
+    boolean wrapped =
+        request instanceof AsyncRequest
+            || (request instanceof ServletRequestWrapper outer
+                && outer.isWrapperFor(AsyncRequest.class));
+    return wrapped ? request : new AsyncRequest(request, exchange);
+  }
+
+  @Override
+  public AsyncContext startAsync() {
+    return begun(super.startAsync());
+  }
+
+  @Override
+  public AsyncContext startAsync(ServletRequest request, ServletResponse response) {
+    return begun(super.startAsync(request, response));
+  }
+
+  @Override
+  public AsyncContext getAsyncContext() {
+    return new Cycle(super.getAsyncContext(), exchange);
+  }
+
+  private AsyncContext begun(AsyncContext cycle) {
+    exchange.wentAsync(cycle);
+    return new Cycle(cycle, exchange);
+  }
+
+  /** Once the timer has answered, the handler's own ending does nothing. */
+  private record Cycle(AsyncContext real, ServletExchange exchange) implements AsyncContext {
+    @Override
+    public void complete() {
+      if (exchange.claimCycle()) {
+        exchange.finishResponse();
+        real.complete();
+      }
+    }
+
+    @Override
+    public void dispatch() {
+      if (exchange.claimCycle()) {
+        real.dispatch();
+      }
+    }
+
+    @Override
+    public void dispatch(String path) {
+      if (exchange.claimCycle()) {
+        real.dispatch(path);
+      }
+    }
+
+    @Override
+    public void dispatch(ServletContext context, String path) {
+      if (exchange.claimCycle()) {
+        real.dispatch(context, path);
+      }
+    }
+
+    @Override
+    public void start(Runnable task) {
+      real.start(() -> exchange.run(task));
+    }
+
+    @Override
+    public ServletRequest getRequest() {
+      return real.getRequest();
+    }
+
+    @Override
+    public ServletResponse getResponse() {
+      return exchange.responseOf(real);
+    }
+
+    @Override
+    public boolean hasOriginalRequestAndResponse() {
+      return real.hasOriginalRequestAndResponse();
+    }
+
+    @Override
+    public void addListener(AsyncListener listener) {
+      real.addListener(listener);
+    }
+
+    @Override
+    public void addListener(
+        AsyncListener listener, ServletRequest request, ServletResponse response) {
+      real.addListener(listener, request, response);
+    }
+
+    @Override
+    public <T extends AsyncListener> T createListener(Class<T> type) throws ServletException {
+      return real.createListener(type);
+    }
+
+    @Override
+    public void setTimeout(long millis) {
+      real.setTimeout(millis);
+    }
+
+    @Override
+    public long getTimeout() {
+      return real.getTimeout();
+    }
+  }
+}
