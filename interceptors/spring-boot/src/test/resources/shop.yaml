@@ -27,6 +27,11 @@ deadline-budget:
   entries:
     report:
       cap: 1m
+  admission:
+    methods:
+      "[shop.Store/Late]":
+        concurrency: 1
+        queue-bound: 0
   inbound:
     methods:
       "[shop.Store/Late]":

@@ -38,9 +38,9 @@ final class SqlScope {
 
   /** Opens a scope in the current Context. Returns null if nothing could ever end it. */
   static @Nullable SqlScope open(String name, HopPolicy policy) {
-    Context caller = Context.current();
-    boolean timed = caller.getDeadline() != null || policy.defaultTimeout().isPresent();
-    if (!timed && caller.equals(Context.ROOT)) {
+    // On a thread that the budget was handed to, only the budget knows of the deadline.
+    boolean timed = Budget.current().remaining().isPresent() || policy.defaultTimeout().isPresent();
+    if (!timed && Context.current().equals(Context.ROOT)) {
       return null;
     }
     // A stream has no deadline, and so gets no cap, but its caller can still leave.

@@ -119,6 +119,7 @@ class EndpointTest {
           """
       {}                                                                | a cap, a mode or both
       {"mode": "watch"}                                                 | watch
+      {"route": "GET /a", "mode": "observe"}                            | [route] are unknown
       {"cap": "1s"}                                                     | needs a section
       {"name": "a.B", "mode": "observe"}                                | section and name
       {"section": "inbund", "name": "*", "cap": "1s"}                   | inbund

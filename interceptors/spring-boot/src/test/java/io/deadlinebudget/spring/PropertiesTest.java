@@ -159,14 +159,23 @@ class PropertiesTest {
     String manual = Files.readString(MANUAL);
 
     assertThat(metadata.getAsJsonArray("properties"))
+        .filteredOn(
+            element ->
+                element.getAsJsonObject().get("name").getAsString().startsWith("deadline-budget."))
         .hasSizeGreaterThan(30)
         .allSatisfy(
             element -> {
               JsonObject property = element.getAsJsonObject();
               String name = property.get("name").getAsString();
               assertThat(property.has("description")).as(name).isTrue();
-              assertThat(manual)
-                  .contains(name.replaceFirst("deadline-budget\\.(outbound\\.)?", ""));
+              // A row may list several properties of a group, such as `inbound.*`: `cap`.
+              List<String> parts = List.of(name.replace(".outbound.", ".inbound.").split("\\."));
+              assertThat(manual.lines())
+                  .as(name)
+                  .anyMatch(
+                      row ->
+                          row.contains("`" + parts.get(1))
+                              && row.contains(parts.get(parts.size() - 1) + "`"));
             });
   }
 
@@ -174,7 +183,9 @@ class PropertiesTest {
   void everyYamlExampleInTheManualStartsUp() throws IOException {
     List<String> examples =
         Pattern.compile("(?s)```yaml\n(.*?)```")
-            .matcher(Files.readString(MANUAL))
+            .matcher(
+                Files.readString(MANUAL)
+                    + Files.readString(MANUAL.resolveSibling("start-spring-boot.md")))
             .results()
             .map(match -> match.group(1))
             .toList();

@@ -1,6 +1,7 @@
 package io.deadlinebudget.spring;
 
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
@@ -12,13 +13,14 @@ import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import io.micrometer.common.KeyValue;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.test.simple.SimpleTracer;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -75,33 +77,34 @@ class ShopTest {
   }
 
   @Test
-  void aCallThatTheCapCutsCountsAsDeadlineExceededAndItsSpanHasTheBudget() {
-    Calls.failure(caller, "shop.Store/Late", "");
+  void callsThatAreCutOrShedCountOnceAsDeadlineExceededAndTheirSpansSayWhy() {
+    Calls.failure(caller, "shop.Store/Late", "cut by the cap");
+    Calls.failure(caller, "shop.Store/Late", "shed, since the first still runs");
+    Map<String, String> shed = tagsOfSpan("Late", "overload");
     application.getBean(Shop.class).mayAnswer.release();
 
-    assertThat(tagsOfSpan("Late"))
+    assertThat(shed).containsEntry("grpc.status_code", "DEADLINE_EXCEEDED");
+    assertThat(tagsOfSpan("Late", "cap"))
         .containsEntry("grpc.status_code", "DEADLINE_EXCEEDED")
-        .containsEntry("budget.granted", "0.5")
-        .containsEntry("budget.verdict.limit", "cap");
-    assertThat(statusesCounted("Late")).containsExactly("DEADLINE_EXCEEDED");
+        .containsEntry("budget.granted", "0.5");
+    assertThat(counted("Late", 2)).containsExactly(Map.entry("DEADLINE_EXCEEDED", 2L));
   }
 
   @Test
   void aCallThatIsRefusedOnArrivalIsCountedAndHasASpan() {
     Calls.failure(caller, "shop.Store/Refused", "");
 
-    assertThat(tagsOfSpan("Refused")).containsEntry("budget.verdict.limit", "minimum");
-    assertThat(statusesCounted("Refused")).containsExactly("DEADLINE_EXCEEDED");
+    assertThat(tagsOfSpan("Refused", "minimum"))
+        .containsEntry("budget.verdict.stage", "not_started");
+    assertThat(counted("Refused", 1)).containsOnlyKeys("DEADLINE_EXCEEDED");
   }
 
   @Test
   void aCallThatSucceedsCountsAsOkAndItsSpanHasTheBudget() {
     Calls.call(caller, "shop.Store/Quick", "");
 
-    assertThat(tagsOfSpan("Quick"))
-        .containsEntry("budget.granted", "30.0")
-        .doesNotContainKey("budget.verdict.limit");
-    assertThat(statusesCounted("Quick")).containsExactly("OK");
+    assertThat(tagsOfSpan("Quick", "none")).containsEntry("budget.granted", "30.0");
+    assertThat(counted("Quick", 1)).containsOnlyKeys("OK");
   }
 
   @Test
@@ -124,33 +127,38 @@ class ShopTest {
     assertThat(meters.get("hikaricp.connections.acquire").timer().count()).isPositive();
   }
 
-  /** A server's observation stops only after the caller has its answer. */
-  private static Map<String, String> tagsOfSpan(String method) {
+  /** A server's observation stops only after the caller has its answer, so this waits for it. */
+  private static Map<String, String> tagsOfSpan(String method, String limit) {
+    return await(
+            () ->
+                application.getBean(SimpleTracer.class).getSpans().stream()
+                    .filter(span -> span.getEndTimestamp().toEpochMilli() > 0)
+                    .map(span -> span.getTags())
+                    .filter(tags -> method.equals(tags.get("rpc.method")))
+                    .filter(tags -> limit.equals(tags.getOrDefault("budget.verdict.limit", "none")))
+                    .findAny(),
+            Optional::isPresent)
+        .orElseThrow();
+  }
+
+  /** Returns Boot's counts by status, once it has counted that many calls. */
+  private static Map<String, Long> counted(String method, int calls) {
+    MeterRegistry meters = application.getBean(MeterRegistry.class);
     return await(
         () ->
-            application.getBean(SimpleTracer.class).getSpans().stream()
-                .filter(span -> span.getEndTimestamp().toEpochMilli() > 0)
-                .map(span -> span.getTags())
-                .filter(tags -> method.equals(tags.get("rpc.method")))
-                .findAny());
+            meters.find("grpc.server").tag("rpc.method", method).timers().stream()
+                .collect(toMap(timer -> timer.getId().getTag("grpc.status_code"), Timer::count)),
+        counts -> counts.values().stream().mapToLong(count -> count).sum() >= calls);
   }
 
-  private static List<String> statusesCounted(String method) {
-    MeterRegistry meters = application.getBean(MeterRegistry.class);
-    await(() -> Optional.ofNullable(meters.find("grpc.server").tag("rpc.method", method).timer()));
-    return meters.get("grpc.server").tag("rpc.method", method).timers().stream()
-        .map(timer -> timer.getId().getTag("grpc.status_code"))
-        .toList();
-  }
-
-  private static <T> T await(Supplier<Optional<T>> result) {
+  private static <T> T await(Supplier<T> result, Predicate<T> isComplete) {
     return assertTimeoutPreemptively(
         ofSeconds(20),
         () -> {
-          while (result.get().isEmpty()) {
+          while (!isComplete.test(result.get())) {
             Thread.sleep(5);
           }
-          return result.get().orElseThrow();
+          return result.get();
         });
   }
 }

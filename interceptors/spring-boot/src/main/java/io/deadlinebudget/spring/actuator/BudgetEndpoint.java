@@ -24,8 +24,10 @@ import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
  * Shows the policy in force, the warnings and the advice, and changes a cap or a mode. Bad input
  * throws {@link IllegalArgumentException} and changes nothing. Thread-safe.
  */
-@Endpoint(id = "deadlinebudget", defaultAccess = Access.READ_ONLY)
+@Endpoint(id = BudgetEndpoint.ID, defaultAccess = Access.READ_ONLY)
 final class BudgetEndpoint {
+  static final String ID = "deadlinebudget";
+
   private static final Gson GSON =
       new GsonBuilder().setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE).create();
 

@@ -42,6 +42,11 @@ public final class BudgetEndpointAutoConfiguration {
   }
 
   @Bean
+  UnknownKeys deadlineBudgetUnknownKeys() {
+    return new UnknownKeys();
+  }
+
+  @Bean
   @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
   BudgetWebEndpoint deadlineBudgetWebEndpoint(BudgetEndpoint endpoint) {
     return new BudgetWebEndpoint(endpoint);

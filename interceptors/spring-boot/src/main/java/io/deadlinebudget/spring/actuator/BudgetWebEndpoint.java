@@ -31,14 +31,17 @@ final class BudgetWebEndpoint {
     return respond(() -> endpoint.undo(section, name));
   }
 
+  static WebEndpointResponse<Map<String, Object>> refusal(String cause) {
+    return new WebEndpointResponse<>(
+        Map.of("error", cause), WebEndpointResponse.STATUS_BAD_REQUEST);
+  }
+
   private static WebEndpointResponse<Map<String, Object>> respond(
       Supplier<Map<String, Object>> operation) {
     try {
       return new WebEndpointResponse<>(operation.get());
     } catch (IllegalArgumentException bad) {
-      return new WebEndpointResponse<>(
-          Map.of("error", String.valueOf(bad.getMessage())),
-          WebEndpointResponse.STATUS_BAD_REQUEST);
+      return refusal(String.valueOf(bad.getMessage()));
     }
   }
 }

@@ -16,10 +16,7 @@ final class BudgetObservationFilter implements ObservationFilter {
 
   @Override
   public Observation.Context map(Observation.Context context) {
-    RequestRecord record =
-        context instanceof GrpcServerObservationContext
-            ? RequestRecord.OF_CALL.get()
-            : context.get(RequestRecord.class);
+    RequestRecord record = context.get(RequestRecord.class);
     if (record == null) {
       return context;
     }
@@ -30,6 +27,6 @@ final class BudgetObservationFilter implements ObservationFilter {
         call.addLowCardinalityKeyValue(KeyValue.of(STATUS, cut.name()));
       }
     }
-    return context.addHighCardinalityKeyValues(record.observe());
+    return context.addHighCardinalityKeyValues(record.values());
   }
 }

@@ -52,6 +52,11 @@ public final class BudgetTracingAutoConfiguration {
   @ConditionalOnClass(ServerBuilderCustomizer.class)
   @ConditionalOnSingleCandidate(ObservationGrpcServerInterceptor.class)
   static class Servers {
+    @Bean
+    CallObservationHandler deadlineBudgetObservationHandler() {
+      return new CallObservationHandler();
+    }
+
     /** Comes just after the customizer that adds the budget, and so runs outside it. */
     @Bean
     @Order(1)

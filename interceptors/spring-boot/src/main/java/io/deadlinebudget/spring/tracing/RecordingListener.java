@@ -48,7 +48,7 @@ final class RecordingListener implements BudgetListener {
       return null;
     }
     RequestRecord record = new RequestRecord();
-    current.getContext().put(RequestRecord.class, record);
+    record.addTo(current.getContext());
     return record;
   }
 

@@ -7,6 +7,7 @@ import io.grpc.Context;
 import io.grpc.Status;
 import io.micrometer.common.KeyValue;
 import io.micrometer.common.KeyValues;
+import io.micrometer.observation.Observation;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * may call it: a request often ends on another thread than the one that stops its observation.
  */
 final class RequestRecord {
-  /** Holds the record of a gRPC call. That of an entry is kept in its observation. */
+  /** Holds the record of a gRPC call, whose budget starts before its observation. */
   static final Context.Key<RequestRecord> OF_CALL = Context.key("deadline-budget-record");
 
   private static final double NANOS_PER_SECOND = 1e9;
@@ -63,10 +64,14 @@ final class RequestRecord {
     return endedByVerdict || code == Status.Code.DEADLINE_EXCEEDED ? code : null;
   }
 
-  /** Returns the values for an observation, and notes that the request has had one. */
-  KeyValues observe() {
-    observed = true;
+  KeyValues values() {
     return atStart.and(atEnd);
+  }
+
+  /** Has an observation carry this record until it stops. */
+  void addTo(Observation.Context observation) {
+    observed = true;
+    observation.put(RequestRecord.class, this);
   }
 
   boolean wasObserved() {

@@ -144,6 +144,21 @@ class DataSourcesTest {
   }
 
   @Test
+  void aWrapperOfTheApplicationsIsNotWrappedAgainAndIsReported() {
+    enabled
+        .withBean("dataSource", DataSource.class, () -> BudgetDataSource.wrap(h2()))
+        .run(
+            context -> {
+              query(context);
+              assertThat(scopes).containsExactly("jdbc/pool-wait", "jdbc/query");
+              assertThat(context.getBean(PropertyWarnings.class).all())
+                  .singleElement()
+                  .asString()
+                  .contains("dataSource is wrapped by hand");
+            });
+  }
+
+  @Test
   void switchingTheLibraryOffTakesTheApplicationsOwnWrapperOff() {
     DataSource pool = h2();
 
