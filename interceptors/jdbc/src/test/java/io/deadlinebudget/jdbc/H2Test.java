@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.deadlinebudget.Budget;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.policy.HopPolicy;
 import io.grpc.Context;
@@ -21,6 +22,7 @@ import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
@@ -71,6 +73,20 @@ class H2Test {
       assertThat(statement.getQueryTimeout()).isZero();
       assertThat(Sql.number(next, "SELECT SUM(items) FROM stock")).isEqualTo(1000);
     }
+  }
+
+  @Test
+  void theWrappersCapHoldsForWorkThatWasHandedTheBudget() throws Exception {
+    DataSource capped =
+        BudgetDataSource.wrap(pool, HopPolicy.defaults().withCap(Duration.ofMillis(100)));
+    Future<?> query =
+        requests.start(
+            60_000, () -> Budget.current().handOff().call(() -> Sql.number(capped, ENDLESS)));
+    awaitSession("EXECUTING_STATEMENT LIKE 'SELECT SUM%'");
+
+    requests.advance(100);
+
+    Requests.assertTimedOut(Requests.failureOf(query), BudgetDataSource.QUERY);
   }
 
   @Test

@@ -28,8 +28,10 @@ final class ChannelSettings {
   /** The parts of a service config that the retry wrapper carries out. */
   static final Set<String> WRAPPER_KEYS = Set.of("methodConfig", "retryThrottling");
 
-  private static final String BALANCING = "loadBalancingConfig";
+  /** The channel whose settings a target with no name takes. */
   static final String DEFAULT = "default";
+
+  private static final String BALANCING = "loadBalancingConfig";
   private static final Property BOOT = new Property("spring.grpc.client.channel");
   private static final int STANDARD_CEILING = ServiceConfig.empty().attemptCeiling();
 
@@ -82,31 +84,30 @@ final class ChannelSettings {
   Optional<RetrySettings> of(String target, Map<String, Object> serviceConfig) {
     String name = nameOf(target);
     Map<String, Object> from = wrappersPart(serviceConfig);
-    boolean hasFile = written(name).serviceConfig() != null;
-    boolean takesOver = takesOverRetries(written(name), from);
+    Channel set = written(name);
+    boolean takesOver = takesOverRetries(set, from);
     boolean needsWrapper =
-        takesOver
-            || written(name).steering()
-            || written(name).nativeRetry()
-            || written(name).connectTimeout() != null;
+        takesOver || set.steering() || set.nativeRetry() || set.connectTimeout() != null;
     if (!takesOver) {
       String reason = "the library does not carry out this channel's retries";
-      warnIfSet(name, "attempt-ceiling", written(name).attemptCeiling(), reason);
-      warnIfSet(name, "per-call-buffer", written(name).perCallBuffer(), reason);
-      warnIfSet(name, "per-channel-buffer", written(name).perChannelBuffer(), reason);
+      warnIfSet(name, "attempt-ceiling", set.attemptCeiling(), reason);
+      warnIfSet(name, "per-call-buffer", set.perCallBuffer(), reason);
+      warnIfSet(name, "per-channel-buffer", set.perChannelBuffer(), reason);
     }
     if (!needsWrapper) {
       warnIfSet(
           name,
           "retry-budget",
-          written(name).retryBudget(),
+          set.retryBudget(),
           "the channel has no service config, and native-retry is off");
       return Optional.empty();
     }
     // The application's customizers may have changed what the properties said.
     Checked checked = requireNonNull(byName.get(name));
     return Optional.of(
-        hasFile || checked.from().equals(from) ? checked.settings() : settings(name, from));
+        set.serviceConfig() != null || checked.from().equals(from)
+            ? checked.settings()
+            : settings(name, from));
   }
 
   /**

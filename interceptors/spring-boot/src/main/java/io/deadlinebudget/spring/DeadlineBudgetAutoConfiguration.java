@@ -133,7 +133,7 @@ public final class DeadlineBudgetAutoConfiguration {
     @Bean
     ServedNames deadlineBudgetServedNames(
         ApplicationContext context,
-        DeadlineBudgets budgets,
+        ObjectProvider<DeadlineBudgets> budgets,
         BudgetProperties properties,
         PropertyWarnings warnings) {
       return new ServedNames(context, budgets, properties.checkNames(), warnings);

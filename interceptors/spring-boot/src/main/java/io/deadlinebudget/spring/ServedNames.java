@@ -8,6 +8,7 @@ import io.deadlinebudget.spring.internal.PropertyWarnings;
 import io.grpc.Server;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.ApplicationListener;
@@ -22,14 +23,17 @@ final class ServedNames implements ApplicationListener<ApplicationEvent> {
   private static final Property AT = Property.ROOT.child("check-names");
 
   private final ApplicationContext context;
-  private final DeadlineBudgets budgets;
+
+  /** Asked for late, since an event may make this listener while the budgets are being made. */
+  private final ObjectProvider<DeadlineBudgets> budgets;
+
   private final NameCheck check;
   private final PropertyWarnings warnings;
   private final List<Server> servers = new CopyOnWriteArrayList<>();
 
   ServedNames(
       ApplicationContext context,
-      DeadlineBudgets budgets,
+      ObjectProvider<DeadlineBudgets> budgets,
       NameCheck check,
       PropertyWarnings warnings) {
     this.context = context;
@@ -58,7 +62,7 @@ final class ServedNames implements ApplicationListener<ApplicationEvent> {
     }
     // The budgets log what they find.
     List<Warning> inbound =
-        budgets.checkNames(servers.toArray(Server[]::new)).stream()
+        budgets.getObject().checkNames(servers.toArray(Server[]::new)).stream()
             .filter(
                 found ->
                     found.path().startsWith("$.inbound.")

@@ -31,6 +31,7 @@ import org.springframework.boot.grpc.test.autoconfigure.TestGrpcTransportAutoCon
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.grpc.client.GrpcChannelFactory;
 import org.springframework.grpc.server.ServerBuilderCustomizer;
+import org.springframework.grpc.server.exception.GrpcExceptionHandler;
 
 /** Boot's in-process server. Most tests have only the server starter, and a plain gRPC caller. */
 class ServersTest {
@@ -120,6 +121,42 @@ class ServersTest {
               Calls.failure(channel, Store.FAIL, "");
               assertThat(store.attempts).hasValue(2);
             });
+  }
+
+  @Test
+  void exceptionHandlersRunInsideTheBudgetOnBootsTestTransportToo() {
+    BindableService failing =
+        () ->
+            Calls.service(
+                "shop.Orders",
+                Map.of("Fail", (request, reply) -> reply.onError(new IllegalStateException())));
+
+    Runners.bothStarters()
+        .withConfiguration(AutoConfigurations.of(TestGrpcTransportAutoConfiguration.class))
+        .withBean(BindableService.class, () -> failing)
+        .withBean(
+            GrpcExceptionHandler.class, () -> thrown -> Status.DEADLINE_EXCEEDED.asException())
+        .withPropertyValues("spring.grpc.server.factory.enabled=false")
+        .run(
+            context -> {
+              Channel channel = context.getBean(GrpcChannelFactory.class).createChannel("orders");
+              assertThat(
+                      Verdict.from(Calls.failure(channel, "shop.Orders/Fail", ""))
+                          .map(Verdict::stage))
+                  .hasValue(Verdict.Stage.REPORTED);
+            });
+  }
+
+  @Test
+  void whenSwitchedOffAnApplicationsOwnBudgetsAreLeftToIt() {
+    runner
+        .withBean(DeadlineBudgets.class, () -> DeadlineBudgets.builder("own").build())
+        .withPropertyValues("deadline-budget.enabled=false")
+        .run(
+            context ->
+                assertThat(context)
+                    .hasSingleBean(DeadlineBudgets.class)
+                    .doesNotHaveBean("disabledDeadlineBudgetInterceptor"));
   }
 
   @Test
