@@ -9,6 +9,7 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request that tells its {@link ServletExchange} when an async cycle begins and ends, and runs
@@ -41,9 +42,11 @@ final class AsyncRequest extends HttpServletRequestWrapper {
     return begun(super.startAsync(request, response));
   }
 
+  /** A container throws if there is no cycle, but Spring's mock request returns null. */
   @Override
-  public AsyncContext getAsyncContext() {
-    return new Cycle(super.getAsyncContext(), exchange);
+  public @Nullable AsyncContext getAsyncContext() {
+    AsyncContext cycle = super.getAsyncContext();
+    return cycle == null ? null : new Cycle(cycle, exchange);
   }
 
   private AsyncContext begun(AsyncContext cycle) {

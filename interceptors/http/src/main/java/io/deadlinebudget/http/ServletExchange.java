@@ -251,6 +251,7 @@ final class ServletExchange implements AsyncListener {
     synchronized (this) {
       cycle = pending;
       if (cycle == null
+          || dispatching
           || isEventStream(response.getContentType())
           || !response.takeOver(failure)) {
         return;

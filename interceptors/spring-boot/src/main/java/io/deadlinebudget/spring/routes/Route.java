@@ -1,0 +1,113 @@
+package io.deadlinebudget.spring.routes;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ConcurrentReferenceHashMap;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.method.HandlerMethod;
+
+/**
+ * What Spring's handler mappings say of a request, in MVC and in WebFlux alike.
+ *
+ * @param name null for Actuator's endpoints, which must answer however the service is limited
+ * @param streaming whether the response is meant to last
+ */
+record Route(@Nullable String name, boolean streaming) {
+  private static final Set<String> METHODS =
+      Set.of("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS");
+
+  /** These are given by name, since an application has only some of the libraries. */
+  private static final Set<String> STREAMS =
+      Set.of(
+          "org.springframework.core.io.Resource",
+          "org.springframework.core.io.buffer.DataBuffer",
+          "org.springframework.http.codec.ServerSentEvent",
+          "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter",
+          "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
+
+  /** These stream or not, as the caller asks. A handler that returns nothing writes for itself. */
+  private static final Set<String> MAY_STREAM =
+      Set.of("reactor.core.publisher.Flux", "kotlinx.coroutines.flow.Flow", "void");
+
+  private enum Streams {
+    ALWAYS,
+    IF_ASKED,
+    NEVER
+  }
+
+  private static final Map<Method, Streams> BY_METHOD = new ConcurrentReferenceHashMap<>();
+
+  /** Returns the route of a request for which a mapping has found a handler. */
+  static Route of(
+      String method,
+      Object mapping,
+      Object handler,
+      @Nullable Object pattern,
+      UnaryOperator<@Nullable String> headers) {
+    String mappedBy = mapping.getClass().getName();
+    if (mappedBy.startsWith("org.springframework.boot.") && mappedBy.contains(".actuate.")) {
+      return new Route(null, false);
+    }
+    Streams streams =
+        handler instanceof HandlerMethod annotated
+            ? BY_METHOD.computeIfAbsent(annotated.getMethod(), unused -> streams(annotated))
+            : Streams.IF_ASKED;
+    boolean asked =
+        isStreamType(headers.apply("Accept"))
+            || "websocket".equalsIgnoreCase(headers.apply("Upgrade"));
+    return new Route(
+        nameOf(method, pattern),
+        streams == Streams.ALWAYS || (streams == Streams.IF_ASKED && asked));
+  }
+
+  /** Returns the route of a request that has no handler. */
+  static Route unmatched(String method) {
+    return new Route(nameOf(method, null), false);
+  }
+
+  /** A HEAD request runs the handler of a GET. A caller can invent other methods, but no label. */
+  private static String nameOf(String method, @Nullable Object pattern) {
+    String known = method.equals("HEAD") ? "GET" : METHODS.contains(method) ? method : "OTHER";
+    String path = pattern == null ? "/**" : pattern.toString();
+    return known + (path.startsWith("/") ? " " : " /") + path;
+  }
+
+  private static Streams streams(HandlerMethod handler) {
+    RequestMapping mapping =
+        AnnotatedElementUtils.findMergedAnnotation(handler.getMethod(), RequestMapping.class);
+    ResolvableType returned = ResolvableType.forMethodParameter(handler.getReturnType());
+    if (mentions(returned, STREAMS)
+        || (mapping != null && Stream.of(mapping.produces()).anyMatch(Route::isStreamType))) {
+      return Streams.ALWAYS;
+    }
+    return mentions(returned, MAY_STREAM) ? Streams.IF_ASKED : Streams.NEVER;
+  }
+
+  /** Looks into wrappers too, as in {@code Mono<ResponseEntity<Resource>>}. */
+  private static boolean mentions(ResolvableType type, Set<String> names) {
+    Class<?> raw = type.toClass();
+    return isA(raw, names)
+        || (type.getType() instanceof ParameterizedType
+            && Stream.of(type.getGenerics()).anyMatch(within -> mentions(within, names)));
+  }
+
+  private static boolean isA(@Nullable Class<?> type, Set<String> names) {
+    return type != null
+        && (names.contains(type.getName())
+            || isA(type.getSuperclass(), names)
+            || Stream.of(type.getInterfaces()).anyMatch(parent -> isA(parent, names)));
+  }
+
+  private static boolean isStreamType(@Nullable String mediaType) {
+    return mediaType != null
+        && Stream.of("text/event-stream", "application/x-ndjson", "application/jsonl")
+            .anyMatch(mediaType::startsWith);
+  }
+}
