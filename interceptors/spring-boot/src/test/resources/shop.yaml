@@ -19,6 +19,10 @@ management:
 
 deadline-budget:
   log-verdicts: true
+  http.server.enabled: true
+  routes.patterns:
+    "[GET /stock]":
+      cap: 1m
   jdbc:
     enabled: true
   scopes:

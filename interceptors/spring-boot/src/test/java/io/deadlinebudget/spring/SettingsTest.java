@@ -11,6 +11,7 @@ import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.deadlinebudget.spring.internal.PropertyWarnings;
+import io.deadlinebudget.spring.routes.RoutesAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -174,6 +175,16 @@ class SettingsTest {
                         "policy.follow",
                         "routes.cap",
                         "channel.default.external"));
+  }
+
+  @Test
+  void anEntrysValueThatARouteReplacesIsReported() {
+    with("entries[*].cap=1s", "routes.cap=2s", "http.server.enabled=true")
+        .withConfiguration(AutoConfigurations.of(RoutesAutoConfiguration.class))
+        .run(
+            context ->
+                assertThat(warnings(context))
+                    .anyMatch(warning -> warning.startsWith("deadline-budget.entries")));
   }
 
   @Test

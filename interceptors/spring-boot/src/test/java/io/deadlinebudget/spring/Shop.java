@@ -18,6 +18,8 @@ import org.springframework.grpc.server.advice.GrpcAdvice;
 import org.springframework.grpc.server.advice.GrpcExceptionHandler;
 import org.springframework.grpc.server.lifecycle.GrpcServerLifecycle;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 /**
  * A Boot application with a gRPC server, a web server, a database, tracing and Actuator. The tests
@@ -25,7 +27,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
  */
 @Configuration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import(Shop.Mappers.class)
+@Import({Shop.Mappers.class, Shop.Stock.class})
 class Shop {
   private static final String ENDLESS =
       "select sum(x) from system_range(1, 100000000000) where mod(x, 7) = 1";
@@ -78,6 +80,14 @@ class Shop {
                 (request, reply) -> Store.answer(reply, "ran"),
                 "Quick",
                 (request, reply) -> Store.answer(reply, "done")));
+  }
+
+  @RestController
+  record Stock(JdbcTemplate jdbc) {
+    @GetMapping("/stock")
+    String stock() {
+      return jdbc.queryForObject(ENDLESS, String.class);
+    }
   }
 
   static final class StockUnknown extends RuntimeException {

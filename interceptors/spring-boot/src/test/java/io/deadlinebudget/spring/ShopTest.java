@@ -7,16 +7,16 @@ import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import com.google.gson.Gson;
 import com.google.gson.reflect.TypeToken;
-import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Verdict;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
-import io.micrometer.common.KeyValue;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import io.micrometer.observation.Observation;
-import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.test.simple.SimpleTracer;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -108,15 +108,20 @@ class ShopTest {
   }
 
   @Test
-  void anEntryPutsItsBudgetOnTheObservationAroundIt() {
-    Observation request =
-        Observation.start("request", application.getBean(ObservationRegistry.class));
+  void theSpanOfAnHttpRequestHasItsBudgetAndNamesTheQueryThatRanOut() throws Exception {
+    String port = application.getEnvironment().getProperty("local.server.port");
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/stock")).build();
 
-    request.scoped(() -> application.getBean(DeadlineBudgets.class).open("report").close());
-    request.stop();
-
-    assertThat(request.getContext().getHighCardinalityKeyValues())
-        .contains(KeyValue.of("budget.method", "report"), KeyValue.of("budget.status", "OK"));
+    assertThat(
+            HttpClient.newHttpClient()
+                .send(request, HttpResponse.BodyHandlers.discarding())
+                .statusCode())
+        .isEqualTo(504);
+    assertThat(tagsOfSpan("/stock", "cap"))
+        .containsEntry("budget.method", "GET /stock")
+        .containsEntry("budget.granted", "60.0")
+        .containsEntry("budget.verdict.method", "jdbc/query");
   }
 
   @Test
@@ -128,13 +133,13 @@ class ShopTest {
   }
 
   /** A server's observation stops only after the caller has its answer, so this waits for it. */
-  private static Map<String, String> tagsOfSpan(String method, String limit) {
+  private static Map<String, String> tagsOfSpan(String name, String limit) {
     return await(
             () ->
                 application.getBean(SimpleTracer.class).getSpans().stream()
                     .filter(span -> span.getEndTimestamp().toEpochMilli() > 0)
                     .map(span -> span.getTags())
-                    .filter(tags -> method.equals(tags.get("rpc.method")))
+                    .filter(tags -> name.equals(tags.getOrDefault("rpc.method", tags.get("uri"))))
                     .filter(tags -> limit.equals(tags.getOrDefault("budget.verdict.limit", "none")))
                     .findAny(),
             Optional::isPresent)
