@@ -9,7 +9,6 @@ import io.deadlinebudget.internal.grpc.client.BudgetClientInterceptor;
 import io.deadlinebudget.internal.grpc.client.Channels;
 import io.deadlinebudget.internal.grpc.server.Arrival;
 import io.deadlinebudget.internal.grpc.server.BudgetServerInterceptor;
-import io.deadlinebudget.internal.grpc.server.Callers;
 import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.deadlinebudget.internal.hop.Service;
@@ -106,10 +105,9 @@ public final class DeadlineBudgets {
     }
     channels = new Channels(service);
 
-    AdmissionGate gate = AdmissionGate.of(service);
+    AdmissionGate gate = AdmissionGate.of(service, builder.callerNames);
     service.policy().onChange(gate::settingsChanged);
-    serverInterceptor =
-        new BudgetServerInterceptor(service, gate, new Callers(builder.callerNames));
+    serverInterceptor = new BudgetServerInterceptor(service, gate);
     clientInterceptor = new BudgetClientInterceptor(service, null, false);
     routes = new Routes(service, gate, builder.callerNames == null);
   }
@@ -467,7 +465,8 @@ public final class DeadlineBudgets {
     /**
      * Names each call's caller from its credentials, so that admission can share the server fairly
      * between callers. The name that a caller gives itself is then ignored, and a call with no name
-     * is known by its connection. The function runs in the call's Context and must not block.
+     * is known by its connection. The function runs in the call's Context, only when admission
+     * needs the name, and must not block.
      */
     public Builder caller(BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
       callerNames = Objects.requireNonNull(naming, "naming");

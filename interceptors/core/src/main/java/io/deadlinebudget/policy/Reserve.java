@@ -17,10 +17,16 @@ public final class Reserve {
   final Duration atLeast;
   final Duration atMost;
 
+  // The same bounds, converted once and not for each call.
+  private final long leastNanos;
+  private final long mostNanos;
+
   private Reserve(double fraction, Duration atLeast, Duration atMost) {
     this.fraction = fraction;
     this.atLeast = atLeast;
     this.atMost = atMost;
+    this.leastNanos = NANOSECONDS.convert(atLeast);
+    this.mostNanos = NANOSECONDS.convert(atMost);
   }
 
   /**
@@ -54,8 +60,8 @@ public final class Reserve {
   /** Returns the time kept from {@code budget}: never negative, and never more than all of it. */
   public Duration of(Duration budget) {
     long whole = Math.max(0, NANOSECONDS.convert(budget));
-    long share = Math.max(Math.round(whole * fraction), NANOSECONDS.convert(atLeast));
-    return Duration.ofNanos(Math.min(whole, Math.min(share, NANOSECONDS.convert(atMost))));
+    long share = Math.max(Math.round(whole * fraction), leastNanos);
+    return Duration.ofNanos(Math.min(whole, Math.min(share, mostNanos)));
   }
 
   @Override

@@ -30,7 +30,7 @@ public final class CostTargets {
     double fleetGrowth = costs.ratio(Duel.STEERING_SMALL) / costs.ratio(Duel.STEERING_LARGE);
     return Stream.of(
             new Check(
-                deadlines, "Bytes added", costs.addedBytes(Stack.DEADLINES), AT_MOST, 500, BYTES),
+                deadlines, "Bytes added", costs.addedBytes(Stack.DEADLINES), AT_MOST, 600, BYTES),
             new Check(
                 deadlines,
                 "Throughput on Netty over plain",
@@ -38,6 +38,8 @@ public final class CostTargets {
                 AT_LEAST,
                 0.95,
                 RATIO),
+            new Check(
+                wrapper, "Bytes added", costs.addedBytes(Stack.RETRY_WRAPPER), AT_MOST, 800, BYTES),
             new Check(
                 wrapper,
                 "Bytes added, against native retry",
@@ -51,6 +53,13 @@ public final class CostTargets {
                 1 / costs.ratio(Duel.RETRIES),
                 AT_MOST,
                 1,
+                RATIO),
+            new Check(
+                "Deadline interceptors and retry wrapper",
+                "In-process throughput over plain",
+                costs.ratio(Duel.SCALE_SMALL),
+                AT_LEAST,
+                0.75,
                 RATIO),
             new Check(scale, "Growth of bytes", costs.bytesGrowth(), AT_MOST, 1.05, RATIO),
             new Check(

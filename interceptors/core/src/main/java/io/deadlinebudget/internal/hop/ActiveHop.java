@@ -151,6 +151,11 @@ public final class ActiveHop implements Hop {
     return request == null ? priority : priority();
   }
 
+  /** Returns the time that the hop inherited, which may be overdue or {@link Nanos#NONE}. */
+  long inheritedNanos() {
+    return inherited;
+  }
+
   /** Returns the mode that hops within this one inherit. */
   Mode mode() {
     return mode;

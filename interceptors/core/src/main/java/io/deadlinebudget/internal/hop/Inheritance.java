@@ -31,6 +31,13 @@ public record Inheritance(
     long now,
     long remaining) {
 
+  /**
+   * The JIT inlines no method whose signature has a class that is not loaded. Without this, a
+   * process that only makes calls would allocate each call's short-lived records for real.
+   */
+  @SuppressWarnings("unused")
+  private static final Class<?> LOADED_EARLY = Request.class;
+
   /** Reads the budget of {@code context} for {@code service}. */
   public static Inheritance of(Context context, Service service) {
     Deadline deadline = Nanos.deadlineOf(context);
@@ -42,6 +49,18 @@ public record Inheritance(
         deadline,
         service.now(),
         Nanos.until(deadline));
+  }
+
+  /** Returns the budget of {@code context} as it was when {@code hop} was made from it. */
+  public static Inheritance before(ActiveHop hop, Context context) {
+    return new Inheritance(
+        context,
+        hop.owner(),
+        hop.settings(),
+        ActiveHop.of(context),
+        Nanos.deadlineOf(context),
+        hop.startNanos(),
+        hop.inheritedNanos());
   }
 
   /**
@@ -87,7 +106,7 @@ public record Inheritance(
     long received = deadline == null ? Nanos.NONE : remaining + (now - arrival);
     Inheritance onArrival =
         new Inheritance(context, service, settings, null, deadline, arrival, received);
-    service.audit().used(Section.INBOUND, name.method(), now);
+
     return onArrival.served(Hop.Kind.INBOUND, name, limits, priority, request);
   }
 
@@ -99,7 +118,7 @@ public record Inheritance(
   /** Makes the hop of a call to another service, whose stub and service config may limit it too. */
   public ActiveHop outbound(HopName name, Limits limits, long explicit, long configTimeout) {
     Limits.Grant spendable = spendable();
-    service.audit().used(Section.OUTBOUND, name.method(), now);
+
     return hop(
         Hop.Kind.OUTBOUND,
         name,

@@ -82,7 +82,7 @@ public final class Request {
     return cohort;
   }
 
-  /** Returns the caller's name or connection. It is known only for a call that has admission. */
+  /** Returns the caller's name or connection. It is known only for a route that has admission. */
   public @Nullable Object caller() {
     return caller;
   }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,18 +33,21 @@ public final class AdmissionGate implements Gate {
 
   private final Service service;
   private final Dispatcher dispatcher;
+  private final Callers callers;
   private final Map<String, NamedLimit> limits = new ConcurrentHashMap<>();
   private final Map<String, MethodLoad> methods = new ConcurrentHashMap<>();
   private final MethodLoad otherMethods = new MethodLoad();
 
-  private AdmissionGate(Service service) {
+  private AdmissionGate(Service service, Callers callers) {
     this.service = service;
+    this.callers = callers;
     this.dispatcher = new Dispatcher(service);
   }
 
-  /** Returns the gate of a service. */
-  public static AdmissionGate of(Service service) {
-    AdmissionGate gate = new AdmissionGate(service);
+  /** Returns the gate of a service, which may have its own way of {@code naming} callers. */
+  public static AdmissionGate of(
+      Service service, @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
+    AdmissionGate gate = new AdmissionGate(service, new Callers(naming));
     gate.settingsChanged();
     return gate;
   }
@@ -76,7 +80,7 @@ public final class AdmissionGate implements Gate {
     SharedLimit shared = sharedUnder(rule);
     MethodLoad load = loadOf(method.getFullMethodName());
     return new AdmittedCall<>(call, rule.admission(), dispatcher, load, shared)
-        .start(headers, next);
+        .start(headers, next, callers);
   }
 
   /** What the requests of one route share with other requests and calls. */

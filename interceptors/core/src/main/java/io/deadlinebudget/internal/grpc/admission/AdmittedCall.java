@@ -19,7 +19,6 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,14 +52,16 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     this.ticket = new CallTicket(method, shared, inbound.hop(), !takesOneRequest());
   }
 
-  ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, A> next) {
+  ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, A> next, Callers callers) {
     ActiveHop hop = inbound.hop();
     long now = hop.owner().now();
     if (!hop.enforced()) {
+      ticket.caller = callers.of(inbound, headers);
       if (dispatcher.limiter.observe(ticket, now)) {
         shed();
       }
     } else if (!dispatcher.limiter.tryAdmit(ticket, now)) {
+      ticket.caller = callers.of(inbound, headers);
       return startUnderLimit(headers, next);
     }
     invited = true;
@@ -164,6 +165,9 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
   }
 
   private final class CallTicket extends Ticket {
+    /** Set before the call comes to the limiter's lock. One that meets no limit is not named. */
+    Object caller = Callers.UNKNOWN;
+
     CallTicket(MethodLoad method, SharedLimit shared, ActiveHop hop, boolean hasRequest) {
       super(method, shared, hop.startNanos(), hop.granted(), hasRequest);
     }
@@ -180,7 +184,7 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
     @Override
     protected Object caller() {
-      return Objects.requireNonNullElse(requireNonNull(inbound.hop().request()).caller(), "");
+      return caller;
     }
 
     @Override

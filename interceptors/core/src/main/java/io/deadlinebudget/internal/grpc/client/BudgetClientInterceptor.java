@@ -15,6 +15,7 @@ import io.deadlinebudget.internal.hop.Inheritance;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.settings.Limits;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -46,8 +47,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
     // Read before the route, which may then be newer than this says, but never older.
     boolean awaitsConfig = retries != null && retries.lifecycle().awaitsConfig();
     RetryRoute route = retries == null ? null : retries.route(method, next);
-    Inheritance from = Inheritance.of(Context.current(), service);
-    Outgoing<Q, A> outgoing = carve(method, stubs, next, from, 0, route);
+    Outgoing<Q, A> outgoing = carve(method, stubs, next, route, null);
     Verdict refusal = outgoing.hop().refusal();
     if (refusal != null && outgoing.hop().carriesOut(refusal)) {
       return new RefusedCall<>(outgoing, refusal);
@@ -58,7 +58,7 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
               outgoing,
               route.plan(),
               next,
-              awaitsConfig ? () -> carveAgain(outgoing, stubs, next, from, route) : null);
+              awaitsConfig ? () -> carveAgain(outgoing, stubs, next, route) : null);
       return new OutboundCall<>(call, call, outgoing, route, external);
     }
     if (route == null) {
@@ -73,23 +73,29 @@ public final class BudgetClientInterceptor implements ClientInterceptor {
 
   /** As on a stock channel, the timeout of the resolver's config counts from its answer. */
   private <Q, A> RetryPlan.Carved<Q, A> carveAgain(
-      Outgoing<Q, A> first, CallOptions stubs, Channel next, Inheritance from, RetryRoute guessed) {
+      Outgoing<Q, A> first, CallOptions stubs, Channel next, RetryRoute guessed) {
     RetryRoute route = Objects.requireNonNull(retries).route(first.method(), next);
     boolean same =
         route.timeout() == guessed.timeout() && route.waitsForReady() == guessed.waitsForReady();
     return new RetryPlan.Carved<>(
-        same ? first : carve(first.method(), stubs, next, from, first.hop().spent(), route),
-        route.plan());
+        same ? first : carve(first.method(), stubs, next, route, first), route.plan());
   }
 
-  /** Carves the budget of a call that began at {@code from}, and has {@code waited} since. */
+  /**
+   * Carves the budget of a new call, or else of one that was carved {@code earlier} and has waited.
+   */
   private <Q, A> Outgoing<Q, A> carve(
       MethodDescriptor<Q, A> method,
       CallOptions stubs,
       Channel next,
-      Inheritance from,
-      long waited,
-      @Nullable RetryRoute route) {
+      @Nullable RetryRoute route,
+      @Nullable Outgoing<Q, A> earlier) {
+    Inheritance from =
+        earlier == null
+            ? Inheritance.of(Context.current(), service)
+            : Inheritance.before(earlier.hop(), earlier.context());
+    long waited = earlier == null ? 0 : earlier.hop().spent();
+    service.audit().used(Section.OUTBOUND, method.getFullMethodName(), from.now());
     Limits limits = from.settings().outbound().limitsOf(method);
     long explicit = plus(Nanos.until(stubs.getDeadline()), waited);
     long configTimeout = route == null ? Nanos.NONE : plus(route.timeout(), waited);

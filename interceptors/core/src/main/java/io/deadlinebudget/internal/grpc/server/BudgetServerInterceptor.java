@@ -9,6 +9,7 @@ import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.deadlinebudget.internal.wire.RetryHeaders;
+import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.Context;
 import io.grpc.Metadata;
@@ -23,14 +24,13 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
   private final Service service;
 
   private final Gate gate;
-  private final Callers callers;
+
   private final Recoveries recoveries = new Recoveries();
 
-  public BudgetServerInterceptor(Service service, Gate gate, Callers callers) {
+  public BudgetServerInterceptor(Service service, Gate gate) {
     this.service = service;
 
     this.gate = gate;
-    this.callers = callers;
   }
 
   /**
@@ -74,9 +74,8 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
             sent == null || sent.cohort() == PriorityHeaders.NO_COHORT
                 ? service.drawCohort()
                 : sent.cohort(),
-            settings.admissionOf(method) == null
-                ? null
-                : callers.of(call, headers, settings.edge()));
+            null);
+    service.audit().used(Section.INBOUND, method.getFullMethodName(), from.now());
     long arrival = Arrival.of(from.context(), from.now());
     ActiveHop hop =
         from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);

@@ -33,6 +33,7 @@ import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
@@ -57,6 +58,23 @@ class AdmissionRulesTest {
 
     assertThat(started).hasSize(3);
     assertThat(rig.heard.level(Gauge.Kind.ADMISSION_QUEUE)).isOne();
+  }
+
+  @Test
+  void aCallerIsNamedOnlyForACallThatMeetsALimit() {
+    List<String> named = new ArrayList<>();
+    serve(
+        shop(Admission.adaptive())
+            .admission(PUT.getFullMethodName(), Admission.concurrency(1))
+            .caller(
+                (call, headers) -> {
+                  named.add(call.getMethodDescriptor().getFullMethodName());
+                  return Optional.of("orders");
+                }));
+
+    Stream.of(GET, PUT).forEach(this::send);
+
+    assertThat(named).containsExactly(PUT.getFullMethodName());
   }
 
   @Test

@@ -1,5 +1,6 @@
-package io.deadlinebudget.internal.grpc.server;
+package io.deadlinebudget.internal.grpc.admission;
 
+import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
@@ -15,18 +16,21 @@ import org.jspecify.annotations.Nullable;
  * Tells callers apart, so that one that floods cannot take the share of the others. A caller is its
  * name or else its connection, whose address is experimental API. Thread-safe.
  */
-public final class Callers {
+final class Callers {
+  /** Stands for every caller that has neither a name nor an address. */
+  static final Object UNKNOWN = "";
+
   private static final Logger logger = Logger.getLogger(Callers.class.getName());
 
   private final @Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming;
   private final AtomicBoolean warned = new AtomicBoolean();
 
   /** With the application's own {@code naming}, the name that a caller gives itself is ignored. */
-  public Callers(@Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
+  Callers(@Nullable BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
     this.naming = naming;
   }
 
-  @Nullable Object of(ServerCall<?, ?> call, Metadata headers, boolean edge) {
+  Object of(InboundCall<?, ?> call, Metadata headers) {
     String name = null;
     if (naming != null) {
       try {
@@ -35,9 +39,13 @@ public final class Callers {
         Level level = warned.getAndSet(true) ? Level.FINE : Level.WARNING;
         logger.log(level, "Naming a caller failed, so it is known by its connection", thrown);
       }
-    } else if (!edge) {
+    } else if (!call.hop().settings().edge()) {
       name = PriorityHeaders.caller(headers);
     }
-    return name != null ? name : call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR);
+    if (name != null) {
+      return name;
+    }
+    Object address = call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR);
+    return address != null ? address : UNKNOWN;
   }
 }
