@@ -56,6 +56,9 @@ public final class ActiveHop implements Hop {
   private final boolean enforced;
   private volatile @Nullable Verdict wouldEnd;
 
+  /** Whether an entry or a scope was closed by its own code, in good time. */
+  private volatile boolean closedInTime;
+
   ActiveHop(
       Inheritance from,
       Kind kind,
@@ -202,6 +205,14 @@ public final class ActiveHop implements Hop {
     return enforced;
   }
 
+  /**
+   * Returns whether a Context within this hop was cancelled because the hop's work was done, and
+   * not by a timeout or a caller that left. gRPC gives a served call's Context a cause for those.
+   */
+  public boolean finishedIn(Context cancelled) {
+    return kind == Kind.INBOUND ? cancelled.cancellationCause() == null : closedInTime;
+  }
+
   /** Tells the listeners that the hop has begun. */
   public void reportStart() {
     if (request != null) {
@@ -214,6 +225,9 @@ public final class ActiveHop implements Hop {
 
   /** Tells the listeners how the hop ended. Call it once. */
   public void reportEnd(Status.Code code, @Nullable Verdict verdict, long queued, int attempts) {
+    if (kind == Kind.ENTRY || kind == Kind.SCOPE) {
+      closedInTime = code != Status.Code.CANCELLED && code != Status.Code.DEADLINE_EXCEEDED;
+    }
     if (kind == Kind.OUTBOUND
         && limit == Limit.CAP
         && verdict != null

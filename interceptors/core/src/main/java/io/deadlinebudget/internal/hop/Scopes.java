@@ -42,6 +42,18 @@ public final class Scopes {
     return open(from, Hop.Kind.SCOPE, name, from.spendable(), limits, false).orThrow();
   }
 
+  /** Makes the hop of a call in another protocol. It is a scope with no Context of its own. */
+  public static ActiveHop call(Inheritance from, String name) {
+    Request request = from.parent() == null ? null : from.parent().request();
+    return from.local(
+        Hop.Kind.SCOPE,
+        name,
+        from.spendable(),
+        Limits.NONE,
+        false,
+        request == null ? newRequest(from) : request);
+  }
+
   /** Opens a scope that may run to the deadline itself. */
   public static OpenScope withReserve(Inheritance from, String name) {
     Limits.Grant all = new Limits.Grant(from.remaining(), from.spendable().limit());

@@ -62,6 +62,12 @@ public final class HandedOffContext {
     return made;
   }
 
+  /** Returns the Context that ends with the request, if {@code context} itself may outlive that. */
+  public static @Nullable Context requestOf(Context context) {
+    Context origin = ORIGIN.get(context);
+    return origin != null ? origin : REQUEST.get(context);
+  }
+
   /** Does as {@link Context#fork}, which alone would keep the deadline of a handed-off Context. */
   public static Context fork(Context context) {
     return context.fork().withValue(ORIGIN, Context.ROOT);

@@ -1,0 +1,210 @@
+package io.deadlinebudget.spring.clients;
+
+import static io.deadlinebudget.fixture.Caller.failureOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.deadlinebudget.Budget;
+import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.fixture.Caller;
+import io.deadlinebudget.fixture.HttpPeer;
+import io.deadlinebudget.http.ClientOptions;
+import io.grpc.Status;
+import java.io.InputStream;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.web.client.ResourceAccessException;
+import org.springframework.web.client.RestClient;
+
+/** Each request factory that Boot can pick, under the same trouble. */
+@Timeout(30)
+class RestClientTest {
+  enum Factory {
+    JDK(ClientHttpRequestFactoryBuilder.jdk()),
+    APACHE(ClientHttpRequestFactoryBuilder.httpComponents()),
+    JETTY(ClientHttpRequestFactoryBuilder.jetty()),
+    REACTOR(ClientHttpRequestFactoryBuilder.reactor()),
+    SIMPLE(ClientHttpRequestFactoryBuilder.simple());
+
+    @SuppressWarnings("ImmutableEnumChecker") // Tests share the factories, which are slow to start.
+    final ClientHttpRequestFactory factory;
+
+    Factory(ClientHttpRequestFactoryBuilder<?> builder) {
+      factory = builder.build();
+    }
+
+    RestClient client() {
+      return RestClients.following(RestClient.builder(), ClientOptions.defaults())
+          .requestFactory(factory)
+          .build();
+    }
+  }
+
+  @RegisterExtension final HttpPeer peer = new HttpPeer();
+  @RegisterExtension final Caller caller = new Caller();
+
+  private String text(Factory factory, String path) {
+    return factory.client().get().uri(peer.uri(path)).retrieve().body(String.class);
+  }
+
+  /** Returns once the first byte has been read. The result says whether an interrupt leaked. */
+  private Future<Throwable> startReading(Factory factory, String path) throws InterruptedException {
+    CountDownLatch reading = new CountDownLatch(1);
+    RestClient.RequestHeadersSpec<?> request = factory.client().get().uri(peer.uri(path));
+    Future<Throwable> work =
+        caller.start(
+            () -> {
+              Throwable thrown =
+                  catchThrowable(
+                      () ->
+                          request.exchange(
+                              (sent, response) -> {
+                                response.getBody().read();
+                                reading.countDown();
+                                return response.getBody().readAllBytes();
+                              }));
+              assertThat(Thread.interrupted()).as("an interrupt leaked").isFalse();
+              return thrown;
+            });
+    reading.await();
+    return work;
+  }
+
+  private static void assertTimedOut(Throwable thrown, Verdict.Stage stage) {
+    assertThat(thrown)
+        .isInstanceOf(ResourceAccessException.class)
+        .hasCauseInstanceOf(SocketTimeoutException.class);
+    Verdict verdict = Verdict.from(thrown).orElseThrow();
+    assertThat(verdict.method()).isEqualTo("http/127.0.0.1");
+    assertThat(verdict.stage()).isEqualTo(stage);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aHealthyCallIsWholeAndKeepsItsConnection(Factory factory) throws Exception {
+    assertThat(caller.call(() -> text(factory, "/bytes/500000")).equals(HttpPeer.text(500_000)))
+        .isTrue();
+    assertThat(caller.outcome().code()).isEqualTo(Status.Code.OK);
+    caller.advance(120_000);
+    assertThat(text(factory, "/bytes/1")).isEqualTo("0");
+
+    HttpPeer.Seen first = peer.next();
+    assertThat(first.headers()).containsKeys("grpc-timeout", "deadline-budget-caller");
+    assertThat(first.closed().getCount()).isOne();
+    assertThat(peer.next().headers()).doesNotContainKey("grpc-timeout");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aDrippingBodyEndsWithTheBudget(Factory factory) throws Exception {
+    Future<Throwable> work = startReading(factory, "/drip");
+    caller.spendAll();
+
+    assertTimedOut(work.get(), Verdict.Stage.RUNNING);
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "SIMPLE", mode = EnumSource.Mode.EXCLUDE)
+  void aStalledBodyEndsWhenTheCallerLeaves(Factory factory) throws Exception {
+    Future<Throwable> work = startReading(factory, "/stall");
+    caller.leave();
+
+    assertThat(Status.fromThrowable(work.get()).getCode()).isEqualTo(Status.Code.CANCELLED);
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
+  @Test
+  void theSimpleFactoryEndsAStalledBodyByItsReadTimeout() {
+    try (Budget.Scope request =
+        DeadlineBudgets.builder("orders").build().open("request", ofMillis(200))) {
+      assertThat(Verdict.from(catchThrowable(() -> text(Factory.SIMPLE, "/stall")))).isPresent();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aHostThatNeverAnswersIsLeftWithTheBudget(Factory factory) throws Exception {
+    Future<String> work = caller.start(() -> text(factory, "/hang"));
+    HttpPeer.Seen request = peer.next();
+    caller.spendAll();
+
+    assertTimedOut(failureOf(work), Verdict.Stage.WAITING);
+    assertThat(request.awaitClosed()).isTrue();
+    assertThat(peer.seen).as("requests that were sent again").isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aConnectEndsWithTheBudget(Factory factory) {
+    RestClient client = factory.client();
+    try (Budget.Scope request =
+        DeadlineBudgets.builder("orders").build().open("request", ofMillis(100))) {
+      Throwable thrown =
+          catchThrowable(
+              () -> client.get().uri(peer.unconnectable()).retrieve().toBodilessEntity());
+      assertThat(Verdict.from(thrown)).isPresent();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aDrippingBodyThatIsIgnoredHoldsNobodyPastTheBudget(Factory factory) throws Exception {
+    CountDownLatch responded = new CountDownLatch(1);
+    RestClient.RequestHeadersSpec<?> request = factory.client().get().uri(peer.uri("/drip"));
+    Future<Integer> work =
+        caller.start(
+            () ->
+                request.exchange(
+                    (sent, response) -> {
+                      responded.countDown();
+                      return response.getStatusCode().value();
+                    }));
+    responded.await();
+    caller.spendAll();
+
+    assertThat(work.get()).isEqualTo(200);
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aSmallBodyCanBeReadLongAfterItsHandlerHasReturned(Factory factory) throws Exception {
+    RestClient.RequestHeadersSpec<?> request = factory.client().get().uri(peer.uri("/bytes/50000"));
+    try (InputStream body = caller.call(() -> request.retrieve().body(InputStream.class))) {
+      assertThat(caller.outcome().code()).isEqualTo(Status.Code.OK);
+      caller.advance(120_000);
+
+      assertThat(new String(body.readAllBytes(), UTF_8).equals(HttpPeer.text(50_000))).isTrue();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anUploadIsStreamedAndEndsWithTheBudget(Factory factory) throws Exception {
+    StreamingHttpOutputMessage.Body endless =
+        out -> {
+          while (true) {
+            out.write(new byte[8192]);
+          }
+        };
+    RestClient.RequestBodySpec request = factory.client().post().uri(peer.uri("/later"));
+    Future<?> work = caller.start(() -> request.body(endless).retrieve().toBodilessEntity());
+    assertThat(peer.next().headers()).containsEntry("Transfer-Encoding", "chunked");
+    caller.spendAll();
+
+    assertTimedOut(failureOf(work), Verdict.Stage.WAITING);
+  }
+}
