@@ -83,8 +83,9 @@ public interface InboundRequest {
   Failure explain(@Nullable Throwable thrown);
 
   /**
-   * Notes that the answer has begun to leave. A download or a stream may last for long, so this
-   * gives the permit back, unless admission is set to count streams.
+   * Notes that the answer has begun to leave, or that a streaming handler has set its stream up.
+   * Either may last for long, so this gives the permit back, unless the limit is the route's own or
+   * is set to count streams.
    */
   void responseStarted(Status.Code code);
 

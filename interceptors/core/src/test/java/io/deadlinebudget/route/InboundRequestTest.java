@@ -15,6 +15,8 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Rig;
+import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.Priority;
 import io.deadlinebudget.spi.InboundRequest;
@@ -253,14 +255,29 @@ class InboundRequestTest {
   }
 
   @Test
-  void aResponseThatHasStartedHoldsItsPermitOnlyIfStreamsCount() {
+  void aResponseThatHasStartedHoldsItsPermitOnlyIfStreamsCountOrTheLimitIsItsOwn() {
     policy(ONE_AT_A_TIME);
     receive().responseStarted(Code.OK);
     assertThat(admitted(receive())).isCompletedWithValue(true);
 
-    policy("{'admission': {'*': {'concurrency': 1, 'streams': true}}}");
-    receive().responseStarted(Code.OK);
-    assertThat(admitted(receive())).isNotDone();
+    for (String limit :
+        List.of("'*': {'concurrency': 1, 'streams': true}", "'GET /card': {'concurrency': 1}")) {
+      policy("{'admission': {" + limit + "}}");
+      receive().responseStarted(Code.OK);
+      assertThat(admitted(receive())).isNotDone();
+    }
+  }
+
+  @Test
+  void aRetryAboveAndTheCallersNameAreReadButAnEdgeKnowsCallersByTheirAddress() {
+    Map<String, String> headers =
+        Map.of("deadline-budget-retried", "1", "deadline-budget-caller", "orders");
+    policy("{}");
+    Request inside = ActiveHop.of(receive(null, headers).context()).request();
+    assertThat(inside.retried()).isTrue();
+    assertThat(inside.caller()).isEqualTo("orders");
+    policy("{'edge': true}");
+    assertThat(ActiveHop.of(receive(null, headers).context()).request().caller()).isEqualTo("peer");
   }
 
   @Test

@@ -69,7 +69,9 @@ public class BudgetFilter implements Filter {
     DispatcherType type = request.getDispatcherType();
     String route = exchange == null && type == DispatcherType.REQUEST ? route(http) : null;
     if (route != null) {
-      ServletExchange begun = new ServletExchange(receive(route, http), answer);
+      boolean streaming = isStreaming(http);
+      ServletExchange begun =
+          new ServletExchange(receive(route, streaming, http), streaming, answer);
       request.setAttribute(EXCHANGE, begun);
       begun.start(http, chain);
     } else if (exchange != null && type == DispatcherType.ASYNC) {
@@ -100,7 +102,7 @@ public class BudgetFilter implements Filter {
     return ServletExchange.isEventStream(request.getHeader("Accept"));
   }
 
-  private InboundRequest receive(String route, HttpServletRequest request) {
+  private InboundRequest receive(String route, boolean streaming, HttpServletRequest request) {
     Duration timeout =
         deadlineHeaders.stream()
             .flatMap(header -> header.parse(last(request, header.headerName())).stream())
@@ -108,7 +110,7 @@ public class BudgetFilter implements Filter {
             .orElse(null);
     return budgets.receive(
         route,
-        isStreaming(request),
+        streaming,
         timeout,
         name -> last(request, name),
         String.valueOf(request.getRemoteAddr()));

@@ -29,6 +29,7 @@ final class ServletExchange implements AsyncListener {
   private static final Logger logger = Logger.getLogger(BudgetFilter.class.getName());
 
   private final InboundRequest inbound;
+  private final boolean streaming;
   private final GuardedResponse response;
 
   /** Whether the container will tell of the end, because the request has gone async. */
@@ -47,8 +48,9 @@ final class ServletExchange implements AsyncListener {
   @GuardedBy("this")
   private boolean cut;
 
-  ServletExchange(InboundRequest inbound, HttpServletResponse response) {
+  ServletExchange(InboundRequest inbound, boolean streaming, HttpServletResponse response) {
     this.inbound = inbound;
+    this.streaming = streaming;
     this.response = new GuardedResponse(response, inbound);
   }
 
@@ -201,6 +203,9 @@ final class ServletExchange implements AsyncListener {
     synchronized (this) {
       dispatching = false;
       waits = pending != null;
+    }
+    if (async && streaming) {
+      inbound.responseStarted(Status.Code.OK); // Its first event may be long in coming.
     }
     if (waits) {
       cutIfOverdue();

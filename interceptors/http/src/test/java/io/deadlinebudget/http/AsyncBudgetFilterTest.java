@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.Budget;
+import io.deadlinebudget.event.Gauge;
 import io.grpc.Context;
 import io.grpc.Status;
 import jakarta.servlet.AsyncContext;
@@ -124,6 +125,14 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
+  void theContainersOwnTimeoutEndsARequestThatHasNoDeadline() throws Exception {
+    policy("{'admission': {'*': {'concurrency': 1}}}");
+    handler = (request, response) -> request.startAsync().setTimeout(1);
+    assertThat(get("/").statusCode()).isEqualTo(500);
+    assertThat(ended(1).outcome().code()).isEqualTo(Status.Code.UNKNOWN);
+  }
+
+  @Test
   void anotherFailureInAnAsyncDispatchGetsTheErrorPage() throws Exception {
     CompletableFuture<HttpResponse<String>> answer =
         park(
@@ -136,11 +145,12 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
-  void serverSentEventsHaveNoDeadlineFromTheCapForAllRoutes() throws Exception {
+  void serverSentEventsHaveNoDeadlineAndNoPermitFromTheLimitsForAllRoutes() throws Exception {
     CompletableFuture<HttpResponse<String>> answer =
         park((request, response) -> {}, "Accept", "text/event-stream");
     rig.advance(60_000);
     assertThat(context.isCancelled()).isFalse();
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
     cycle.getResponse().getWriter().print("data: 1\n\n");
     cycle.complete();
     assertThat(answer.join().body()).isEqualTo("data: 1\n\n");

@@ -17,7 +17,7 @@ import org.springframework.web.method.HandlerMethod;
  * What Spring's handler mappings say of a request, in MVC and in WebFlux alike.
  *
  * @param name null for Actuator's endpoints, which must answer however the service is limited
- * @param streaming whether the response is meant to last
+ * @param streaming whether the request or its response is meant to last
  */
 record Route(@Nullable String name, boolean streaming) {
   private static final Set<String> METHODS =
@@ -31,6 +31,16 @@ record Route(@Nullable String name, boolean streaming) {
           "org.springframework.http.codec.ServerSentEvent",
           "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter",
           "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
+
+  /** An upload takes as long as the caller's line needs, as a download does. */
+  private static final Set<String> UPLOADS =
+      Set.of(
+          "jakarta.servlet.http.Part",
+          "java.io.InputStream",
+          "org.springframework.core.io.InputStreamSource",
+          "org.springframework.core.io.buffer.DataBuffer",
+          "org.springframework.http.codec.multipart.Part",
+          "org.springframework.http.codec.multipart.PartEvent");
 
   /** These stream or not, as the caller asks. A handler that returns nothing writes for itself. */
   private static final Set<String> MAY_STREAM =
@@ -83,7 +93,11 @@ record Route(@Nullable String name, boolean streaming) {
     RequestMapping mapping =
         AnnotatedElementUtils.findMergedAnnotation(handler.getMethod(), RequestMapping.class);
     ResolvableType returned = ResolvableType.forMethodParameter(handler.getReturnType());
-    if (mentions(returned, STREAMS)
+    boolean uploads =
+        Stream.of(handler.getMethodParameters())
+            .anyMatch(parameter -> mentions(ResolvableType.forMethodParameter(parameter), UPLOADS));
+    if (uploads
+        || mentions(returned, STREAMS)
         || (mapping != null && Stream.of(mapping.produces()).anyMatch(Route::isStreamType))) {
       return Streams.ALWAYS;
     }
@@ -93,7 +107,7 @@ record Route(@Nullable String name, boolean streaming) {
   /** Looks into wrappers too, as in {@code Mono<ResponseEntity<Resource>>}. */
   private static boolean mentions(ResolvableType type, Set<String> names) {
     Class<?> raw = type.toClass();
-    return isA(raw, names)
+    return isA(raw.isArray() ? raw.getComponentType() : raw, names)
         || (type.getType() instanceof ParameterizedType
             && Stream.of(type.getGenerics()).anyMatch(within -> mentions(within, names)));
   }

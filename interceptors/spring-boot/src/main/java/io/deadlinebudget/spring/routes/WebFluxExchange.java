@@ -60,6 +60,9 @@ final class WebFluxExchange {
   }
 
   private Mono<Void> run(WebFilterChain chain) {
+    if (streaming) {
+      inbound.responseStarted(Status.Code.OK); // Its first event may be long in coming.
+    }
     Mono<Boolean> answered =
         Mono.defer(() -> chain.filter(exchange.mutate().response(new Watched()).build()))
             .contextWrite(reactor -> reactor.put(Context.class, inbound.context()))

@@ -3,6 +3,7 @@ package io.deadlinebudget.spring.routes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.Budget;
+import java.io.InputStream;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
@@ -14,6 +15,7 @@ import org.springframework.boot.webmvc.autoconfigure.WebMvcAutoConfiguration;
 import org.springframework.boot.webmvc.autoconfigure.error.ErrorMvcAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.function.RouterFunctions;
@@ -43,6 +45,11 @@ class MvcRoutesTest extends RoutesContract {
       return () -> Budget.current().toString();
     }
 
+    @PostMapping("/upload")
+    String upload(InputStream body) {
+      return Budget.current().toString();
+    }
+
     @GetMapping("/download")
     StreamingResponseBody download() {
       return out -> out.write(Budget.current().remaining().isEmpty() ? 'y' : 'n');
@@ -59,8 +66,9 @@ class MvcRoutesTest extends RoutesContract {
   }
 
   @Test
-  void aDownloadHasNoDeadlineFromTheCapForAllRoutes() {
+  void aDownloadOrAnUploadHasNoDeadlineFromTheCapForAllRoutes() {
+    assertThat(send("POST", "/upload").join().body()).isEqualTo("Budget[no deadline]");
     assertThat(get("/download").body()).isEqualTo("y");
-    assertThat(heard.started.get(0).streaming()).isTrue();
+    assertThat(heard.started.get(1).streaming()).isTrue();
   }
 }

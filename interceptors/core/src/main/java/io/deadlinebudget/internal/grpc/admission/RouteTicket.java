@@ -41,10 +41,12 @@ public final class RouteTicket extends Ticket {
       AdmissionGate gate, ActiveHop hop, Consumer<Decision> onDecision) {
     // A route has slashes too, but belongs to no gRPC service.
     AdmissionRule rule = hop.settings().admission().find(hop.method(), null).orElse(null);
-    return rule == null || rule.admission().isNone()
-        ? null
-        : new RouteTicket(
-            gate.laneOf(hop.method(), rule), hop, rule.admission().admitsStreams(), onDecision);
+    if (rule == null || rule.admission().isNone()) {
+      return null;
+    }
+    // Whoever limits a route of downloads by its name means the downloads.
+    boolean countsStreams = rule.admission().admitsStreams() || rule.name().equals(hop.method());
+    return new RouteTicket(gate.laneOf(hop.method(), rule), hop, countsStreams, onDecision);
   }
 
   /** Asks for a permit. A request that is only observed hears at once what would have happened. */
