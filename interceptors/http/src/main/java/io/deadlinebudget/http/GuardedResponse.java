@@ -149,7 +149,10 @@ final class GuardedResponse extends HttpServletResponseWrapper {
     if (status >= SC_INTERNAL_SERVER_ERROR && !explained && answer == null) {
       explained = true;
       Failure failure = inbound.explain(noted);
-      if (status != SC_INTERNAL_SERVER_ERROR || !takeOver(failure)) {
+      if (status == SC_INTERNAL_SERVER_ERROR && takeOver(failure)) {
+        // If the filter is not mapped to this dispatch, nothing calls finish.
+        super.setStatus(failure.httpStatus());
+      } else {
         addHeadersOf(failure);
       }
     }

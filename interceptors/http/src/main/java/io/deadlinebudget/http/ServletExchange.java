@@ -234,9 +234,12 @@ final class ServletExchange implements AsyncListener {
     }
     AsyncContext cycle;
     synchronized (this) {
+      if (cut) {
+        return true; // The timer is answering.
+      }
       cycle = pending;
       pending = null;
-      cut |= cycle != null;
+      cut = cycle != null;
     }
     finishResponse();
     if (cycle != null) {

@@ -3,6 +3,7 @@ package io.deadlinebudget.http;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.event.Gauge;
@@ -10,6 +11,7 @@ import io.grpc.Context;
 import io.grpc.Status;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpUpgradeHandler;
 import jakarta.servlet.http.WebConnection;
 import java.io.BufferedReader;
@@ -20,6 +22,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -80,6 +83,31 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
+  void whoeverWinsARaceWithTheDeadlineGivesOneWholeAnswer() throws Exception {
+    for (int round = 1; round <= 100; round++) {
+      CompletableFuture<HttpResponse<String>> answer =
+          park((request, response) -> response.getWriter().print("-end"));
+      ServletResponse response = cycle.getResponse();
+      CompletableFuture<Void> deadline = CompletableFuture.runAsync(() -> rig.advance(300));
+      // Each round gives the timer a longer lead.
+      LockSupport.parkNanos(round * 10_000L);
+      response.setContentType("text/plain");
+      response.getWriter().print("begin");
+      if (round % 2 == 0) {
+        response.getWriter().print("-end");
+        cycle.complete();
+      } else {
+        cycle.dispatch();
+      }
+      deadline.join();
+      assertThat(answer.join().statusCode() + answer.join().body())
+          .matches("200begin-end|504\\{\"status\":504,[^{]*}");
+      ended(round);
+      forgetDispatches();
+    }
+  }
+
+  @Test
   void aDeadlineThatComesBeforeTheThreadIsBackIsNotMissed() {
     handler =
         (request, response) -> {
@@ -115,6 +143,22 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
         park((request, response) -> Budget.current().require("query", ofSeconds(5)));
     cycle.dispatch();
     assertThat(answer.join().body()).contains("504", "method=query");
+  }
+
+  @Test
+  void aFilterThatIsNotMappedToAsyncDispatchesStillEndsTheRequestAs504() throws Exception {
+    handler =
+        (request, response) -> {
+          if (request.getDispatcherType() == DispatcherType.REQUEST) {
+            assertThatThrownBy(() -> Budget.current().require("query", ofSeconds(5)))
+                .hasMessageContaining("query");
+            filter = (again, answer, chain) -> chain.doFilter(again, answer);
+            request.startAsync(request, response).dispatch();
+          } else {
+            response.sendError(500);
+          }
+        };
+    assertThat(get("/").statusCode()).isEqualTo(504);
   }
 
   @Test

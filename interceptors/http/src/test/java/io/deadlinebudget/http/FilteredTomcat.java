@@ -133,6 +133,10 @@ abstract class FilteredTomcat {
     assertThat(dispatches.tryAcquire(20, TimeUnit.SECONDS)).isTrue();
   }
 
+  void forgetDispatches() {
+    dispatches.drainPermits();
+  }
+
   /** Waits for the end of the request with this number, from 1. */
   Recorder.Ended ended(int number) throws InterruptedException {
     return rig.heard.awaitEnded(Hop.Kind.ENTRY, number).get(number - 1);

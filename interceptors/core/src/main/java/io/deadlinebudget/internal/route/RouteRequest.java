@@ -12,6 +12,7 @@ import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.interrupt.Interruption;
 import io.deadlinebudget.internal.runtime.HandedOffContext;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.deadlinebudget.internal.settings.Settings;
 import io.deadlinebudget.spi.InboundRequest;
 import io.grpc.Context;
@@ -22,9 +23,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,14 +30,6 @@ import org.jspecify.annotations.Nullable;
  * whether admission, the timer or the end decides about the start; nothing is called under it.
  */
 final class RouteRequest implements InboundRequest {
-  /** Discards every timer. */
-  private static final ScheduledExecutorService NO_TIMERS =
-      new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
-
-  static {
-    NO_TIMERS.shutdown();
-  }
-
   private final ActiveHop hop;
   private final boolean interrupts;
 
@@ -81,7 +71,9 @@ final class RouteRequest implements InboundRequest {
             : Context.ROOT.withDeadline(deadline, hop.owner().threads().scheduler());
     Context within = HandedOffContext.endedBy(hop.putIn(outer), lifetime);
     this.context =
-        deadline == null ? within.withCancellation() : within.withDeadline(deadline, NO_TIMERS);
+        deadline == null
+            ? within.withCancellation()
+            : within.withDeadline(deadline, Threads.NO_TIMERS);
     this.ticket = RouteTicket.of(gate, hop, this::carryOut);
   }
 
@@ -126,13 +118,17 @@ final class RouteRequest implements InboundRequest {
     Verdict refused = refusal;
     RouteFailure failure =
         refused != null ? RouteFailure.refused(hop, refused) : RouteFailure.of(hop, thrown);
-    verdict = failure.verdict();
+    if (failure.verdict() != null) {
+      verdict = failure.verdict();
+    }
     return failure;
   }
 
   @Override
   public void responseStarted(Status.Code code) {
-    responding = hop.remaining() > 0;
+    if (hop.remaining() > 0) {
+      responding = true;
+    }
     if (ticket != null && !ticket.countsStreams()) {
       ticket.end(code, hasStarted());
     }

@@ -4,6 +4,8 @@ import io.grpc.Deadline;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +17,14 @@ import org.jspecify.annotations.Nullable;
  * when needed and end when idle, so there is nothing to close.
  */
 public final class Threads {
+  /** Discards every timer. It is for a Context whose deadline another one's timer keeps. */
+  public static final ScheduledExecutorService NO_TIMERS =
+      new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
+
+  static {
+    NO_TIMERS.shutdown();
+  }
+
   private final Workers workers = new Workers();
   private final Timers[] timers =
       new Timers[Math.min(8, Runtime.getRuntime().availableProcessors())];
