@@ -77,12 +77,12 @@ public final class OutboundHop {
   }
 
   /**
-   * Starts a hop under {@code context}, or returns null if nothing there could ever end it. A hop
-   * that should not be sent has a {@link #failure} from the start. After 200 hosts, any other that
-   * no policy names is called {@code other}.
+   * Starts a hop under {@code context}, or returns null if that has no budget. A hop that should
+   * not be sent has a {@link #failure} from the start. After 200 hosts, any other that no policy
+   * names is called {@code other}.
    */
   public static @Nullable OutboundHop start(Context context, String protocol, String host) {
-    if (context.equals(Context.ROOT)) {
+    if (ActiveHop.of(context) == null && Nanos.deadlineOf(context) == null) {
       return null;
     }
     Inheritance from = Scopes.under(context);

@@ -71,4 +71,9 @@ class OutboundHopTest {
     assertThat(outlived).isTrue();
     assertThat(hop.failure() == null).isTrue();
   }
+
+  @Test
+  void aContextWithNoBudgetStartsNoHop() {
+    assertThat(OutboundHop.start(Context.ROOT.withCancellation(), "http", "host0")).isNull();
+  }
 }

@@ -65,7 +65,7 @@ public final class HandedOffContext {
   /** Returns the Context that ends with the request, if {@code context} itself may outlive that. */
   public static @Nullable Context requestOf(Context context) {
     Context origin = ORIGIN.get(context);
-    return origin != null ? origin : REQUEST.get(context);
+    return origin == null || origin.equals(Context.ROOT) ? REQUEST.get(context) : origin;
   }
 
   /** Does as {@link Context#fork}, which alone would keep the deadline of a handed-off Context. */
