@@ -63,8 +63,15 @@ final class Grid {
 
   private static String asText(Cell cell) {
     return format(
-        "%5.1f (%.1f) %.2fx%s",
-        cell.success(), cell.spread(), cell.backendCalls(), cell.behind() ? " behind" : "");
+        "%5.1f%s %.2fx%s",
+        cell.success(),
+        spread(" (", cell, ")"),
+        cell.backendCalls(),
+        cell.behind() ? " behind" : "");
+  }
+
+  private static String spread(String before, Cell cell, String after) {
+    return Double.isNaN(cell.spread()) ? "" : format("%s%.1f%s", before, cell.spread(), after);
   }
 
   String svg() {
@@ -105,7 +112,7 @@ final class Grid {
     return format(
         """
         <svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %1$d %2$d' \
-        role='img' font-family='sans-serif' font-size='12' fill='#1f2328'>
+        role='img' font-family='Helvetica,Arial,sans-serif' font-size='12' fill='#1f2328'>
         <title>%s</title>
         <style>.bold{font-weight:bold}.mid{text-anchor:middle}.end{text-anchor:end}\
         .small{font-size:9px}.best{fill:#d3f0dc}.behind{fill:#fde7a9}.far{fill:#f5a9a0}</style>
@@ -140,7 +147,7 @@ final class Grid {
             left + 1, baseline(line) - ASCENT, CELL_WIDTH - 2, LINE_HEIGHT - 1, colour)
         + text(left + 4, line, "", mark)
         + text(left + SUCCESS_END, line, "end", format("%.1f", cell.success()))
-        + text(left + SUCCESS_END + 1, line, "small", format("±%.1f", cell.spread()))
+        + text(left + SUCCESS_END + 1, line, "small", spread("±", cell, ""))
         + text(left + CALLS_END, line, "small end", format("%.2f×", cell.backendCalls()));
   }
 

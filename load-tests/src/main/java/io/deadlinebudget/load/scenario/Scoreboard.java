@@ -24,7 +24,8 @@ public final class Scoreboard {
    * One contender in one row. It takes the mean over the seeds, since a median would hide a bad
    * one.
    *
-   * @param spread half of the distance between the best seed's success and the worst one's
+   * @param spread half of the distance between the best seed's success and the worst one's, or NaN
+   *     if there was only one seed
    * @param loss the points by which the row's best contender leads it
    */
   public record Cell(double success, double spread, double backendCalls, double loss) {
@@ -66,7 +67,7 @@ public final class Scoreboard {
         columns().stream().mapToDouble(one -> success(row, one).getAverage()).max().orElseThrow();
     return new Cell(
         own.getAverage(),
-        (own.getMax() - own.getMin()) / 2,
+        own.getCount() > 1 ? (own.getMax() - own.getMin()) / 2 : Double.NaN,
         overSeeds(row, contender, run -> run.get(Metric.BACKEND_CALLS)).getAverage(),
         best - own.getAverage());
   }

@@ -108,12 +108,12 @@ class ScoreboardTest {
 
   @Test
   void theReportOpensWithAGridThatMarksALossWithoutColour(@TempDir Path out) throws Exception {
-    peersRan(FIRST, 100);
-    ran(FIRST, Lineup.LIBRARY, 97);
+    peersRan(FIRST, 100, 100);
+    ran(FIRST, Lineup.LIBRARY, 96, 98);
 
     String text = Report.write(out, Scenarios.ALL, results, Costs.NONE);
 
-    assertThat(text).startsWith("## Is it ever worse?").containsOnlyOnce("97.0 (0.0) 1.50x behind");
+    assertThat(text).startsWith("## Is it ever worse?").containsOnlyOnce("97.0 (1.0) 1.50x behind");
     Path grid = out.resolve("scoreboard.svg");
     assertThat(Files.readString(out.resolve("report.html")))
         .contains("</h1>\n" + Files.readString(grid));
@@ -123,6 +123,6 @@ class ScoreboardTest {
             .parse(grid.toFile())
             .getDocumentElement()
             .getTextContent();
-    assertThat(words).containsIgnoringWhitespaces(FIRST.label() + "▽ 97.0 ±0.0 1.50× 100.0");
+    assertThat(words).containsIgnoringWhitespaces(FIRST.label() + "▽ 97.0 ±1.0 1.50× 100.0");
   }
 }
