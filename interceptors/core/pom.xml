@@ -80,6 +80,19 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>com.linecorp.armeria</groupId>
+      <artifactId>armeria-grpc</artifactId>
+      <version>1.35.0</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- The tests run on the version that gRPC brings. -->
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <version>1.9.3</version>

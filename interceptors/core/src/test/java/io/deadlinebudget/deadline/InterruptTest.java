@@ -3,9 +3,11 @@ package io.deadlinebudget.deadline;
 import static java.time.Duration.ofMillis;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.event.Gauge;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Outcome;
@@ -160,8 +162,8 @@ class InterruptTest {
     Reply.open(shop, Methods.CHAT, CallOptions.DEFAULT);
     StreamObserver<String> holder = first.take();
     Reply second = Reply.open(shop, Methods.CHAT, CallOptions.DEFAULT);
-    while (rig.heard.started.size() < 2) {
-      Thread.onSpinWait();
+    while (rig.heard.level(Gauge.Kind.ADMISSION_QUEUE) < 1) {
+      Thread.sleep(1);
     }
     holder.onCompleted();
     blocked.acquire();
@@ -252,6 +254,12 @@ class InterruptTest {
     }
 
     assertThat(Thread.interrupted()).isFalse();
+  }
+
+  @Test
+  void aScopeRefusesTheSetting() {
+    assertThatThrownBy(() -> Budget.current().open("pricing", INTERRUPT))
+        .hasMessageContaining("pricing is a scope");
   }
 
   /** Cancels a running handler's Context, which is when any interrupt is sent, and asks it. */

@@ -9,6 +9,7 @@ import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.policy.BudgetPolicy.Step;
 import io.grpc.Status;
@@ -209,6 +210,19 @@ class BudgetPolicyTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> code.overlaidWith(parse("{'admission':{'a.B':{'queueBound':1}}}")))
         .withMessageContaining("at $.admission.a.B: has no concurrency");
+  }
+
+  @Test
+  void theInterruptFallsThroughIsStoredAndIsOnlyForRequests() throws IOException {
+    BudgetPolicy policy =
+        BudgetPolicy.read(Path.of("src/test/resources/policy-seeds/version-1-interrupt.json"));
+
+    assertThat(policy.resolve(INBOUND, GET_ORDER)).isEqualTo(ANY.withInterrupt(true));
+    assertThat(policy.resolve(INBOUND, "shop.Orders/Export").interrupt()).contains(false);
+    assertThat(throughAFile(policy)).isEqualTo(policy);
+    assertThatThrownBy(
+            () -> policy.withHop(BudgetPolicy.Section.OUTBOUND, "*", ANY.withInterrupt(true)))
+        .hasMessageContaining("inbound or entries, but was outbound");
   }
 
   @Test

@@ -164,10 +164,26 @@ class ScopeRecipesTest {
   }
 
   private CompletableFuture<String> job() {
-    Budget.Scope job = budgets.open("nightly-report", ofSeconds(60));
-    Executor inJob = job.leave().fixedContextExecutor(executor);
-    return CompletableFuture.supplyAsync(() -> store.get("report"), inJob)
-        .whenComplete((report, failure) -> job.close(failure));
+    return budgets.open("nightly-report", ofSeconds(60)).closeAfter(() -> getAsync("report"));
+  }
+
+  private CompletableFuture<String> getAsync(String request) {
+    return CompletableFuture.supplyAsync(
+        () -> store.get(request), Context.currentContextExecutor(executor));
+  }
+
+  private CompletableFuture<String> inStages() {
+    return Budget.current()
+        .capAsync("pricing", ofMillis(80), () -> getAsync("price"))
+        .thenCompose(price -> getAsync("offers at " + price));
+  }
+
+  @Test
+  void theCallAfterACappedStageHasTheRequestsBudget() {
+    Channel orders = serve(() -> inStages().join());
+
+    assertThat(Reply.get(orders, rig.within(1000)).messages).containsExactly("offers at price");
+    assertThat(store.budgets).containsExactly(ofMillis(80), ofMillis(900));
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.context.ContextRegistry;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -68,6 +69,25 @@ class ReactorTest {
 
           assertThat(answerOf(reply)).containsExactly(Shop.INHERITED);
         });
+  }
+
+  @Test
+  void aCappedPartOfAPipelineLeavesTheRestItsDeadline() {
+    enabled.run(
+        app -> {
+          Reply reply =
+              shop.request(
+                  (request, response) ->
+                      capped(afterPublishOn(), Duration.ofSeconds(Shop.CAP_SECONDS))
+                          .flatMap(first -> afterPublishOn().map(next -> first + ", " + next))
+                          .subscribe(sent -> Handlers.reply(response, sent), response::onError));
+
+          assertThat(answerOf(reply)).containsExactly(Shop.CAPPED + ", " + Shop.INHERITED);
+        });
+  }
+
+  private static Mono<String> capped(Mono<String> quote, Duration cap) {
+    return Mono.fromFuture(() -> Budget.current().capAsync("pricing", cap, quote::toFuture));
   }
 
   @Test

@@ -35,6 +35,10 @@ final class Shop implements AfterEachCallback {
   /** A request's deadline. It is far above the default timeout, so no test can mistake the two. */
   static final int DEADLINE_SECONDS = 1000;
 
+  /** A cap that is far below the default timeout. */
+  static final int CAP_SECONDS = 10;
+
+  static final String CAPPED = "capped";
   static final String INHERITED = "inherited";
   static final String DEFAULT_TIMEOUT = "default timeout";
 
@@ -95,7 +99,11 @@ final class Shop implements AfterEachCallback {
       held.add(response);
     } else {
       long seconds = Budget.current().remaining().orElseThrow().toSeconds();
-      Handlers.reply(response, seconds > DEADLINE_SECONDS / 2 ? INHERITED : DEFAULT_TIMEOUT);
+      Handlers.reply(
+          response,
+          seconds > DEADLINE_SECONDS / 2
+              ? INHERITED
+              : seconds > CAP_SECONDS ? DEFAULT_TIMEOUT : CAPPED);
     }
   }
 }
