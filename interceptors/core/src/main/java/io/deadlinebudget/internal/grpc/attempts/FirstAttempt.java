@@ -7,7 +7,6 @@ import io.grpc.ClientCall;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,13 +70,13 @@ final class FirstAttempt<Q, A> extends WatchedAttempt<Q, A> {
     started().request(messages);
   }
 
-  void send(Consumer<ClientCall<Q, ?>> action) {
+  void send(Step<Q> step) {
     ClientCall<Q, A> call = started();
     if (over) {
       return;
     }
     try {
-      action.accept(call);
+      step.sendTo(call, step.message());
       countIfUnwatched();
     } catch (RuntimeException | Error thrown) {
       boolean brokenOff = breakOff(Sender.statusOf(thrown));

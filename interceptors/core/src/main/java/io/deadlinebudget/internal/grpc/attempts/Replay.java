@@ -1,11 +1,9 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
-import io.grpc.ClientCall;
 import io.grpc.MethodDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,18 +30,9 @@ final class Replay<Q> {
 
   private static final long RELEASED = -1;
 
-  static final class Step<Q> {
-    /**
-     * The write to {@link #next} publishes it. It may be cleared at any time, to free a message.
-     */
-    @Nullable Consumer<ClientCall<Q, ?>> action;
-
-    volatile @Nullable Step<Q> next;
-  }
-
   private final ChannelResources channel;
   private volatile long demand;
-  private Step<Q> last = new Step<>();
+  private Step<Q> last = new Step<>(Step.Kind.START);
   private volatile @Nullable Step<Q> first = last;
 
   /** The bytes of the messages by their own account, or negative if one cannot be sent twice. */
@@ -65,10 +54,8 @@ final class Replay<Q> {
     return start;
   }
 
-  void append(Consumer<ClientCall<Q, ?>> action) {
-    Step<Q> step = new Step<>();
-    step.action = action;
-    last.next = step;
+  void append(Step<Q> step) {
+    last.link(step);
     last = step;
   }
 

@@ -183,20 +183,22 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
         machine.change(machine::onUnrepeatable);
       }
     }
-    send(call -> call.sendMessage(message));
+    send(Step.of(message));
   }
 
   @Override
   public void halfClose() {
     checkOpen();
     halfClosed = true;
-    send(ClientCall::halfClose);
+    send(Step.halfClose());
   }
 
   @Override
   public void setMessageCompression(boolean enabled) {
     check(isStarted(), "Not started");
-    send(call -> call.setMessageCompression(enabled));
+    if (!halfClosed) {
+      send(new Step<>(enabled ? Step.Kind.COMPRESSION_ON : Step.Kind.COMPRESSION_OFF));
+    }
   }
 
   @Override
@@ -239,16 +241,16 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
     return chosen == null ? Attributes.EMPTY : chosen.sender.attributes();
   }
 
-  private void send(Consumer<ClientCall<Q, ?>> action) {
+  private void send(Step<Q> step) {
     Attempts<Q, A> machine = attempts;
     if (machine != null && machine.isOver()) {
       return;
     }
-    replay.append(action);
+    replay.append(step);
     // Read again: an attempt that began before the step was there must be told of it.
     machine = attempts;
     if (machine == null) {
-      first().send(action);
+      first().send(step);
     } else {
       forEachSender(machine, Sender::run);
     }

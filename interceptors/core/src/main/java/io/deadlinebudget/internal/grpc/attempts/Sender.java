@@ -8,7 +8,6 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +40,7 @@ final class Sender<Q, A> implements Runnable {
 
   private final AtomicLong requested = new AtomicLong();
   private volatile @Nullable Thread runner;
-  private volatile Replay.Step<Q> sent;
+  private volatile Step<Q> sent;
   private volatile @Nullable ClientCall<Q, A> made;
   private volatile @Nullable ClientCall<Q, A> started;
   private volatile @Nullable Status cancellation;
@@ -59,7 +58,7 @@ final class Sender<Q, A> implements Runnable {
       Attempts<Q, A> owner,
       CallOptions options,
       Metadata headers,
-      Replay.Step<Q> sent) {
+      Step<Q> sent) {
     this.attempt = attempt;
     this.owner = owner;
     this.caller = owner.call;
@@ -72,7 +71,7 @@ final class Sender<Q, A> implements Runnable {
   static <Q, A> Sender<Q, A> finished(
       AttemptCall<Q, A> attempt, Attempts<Q, A> owner, @Nullable ClientCall<Q, A> call) {
     Sender<Q, A> sender =
-        new Sender<>(attempt, owner, CallOptions.DEFAULT, new Metadata(), new Replay.Step<>());
+        new Sender<>(attempt, owner, CallOptions.DEFAULT, new Metadata(), Step.halfClose());
     sender.requested.set(Long.MAX_VALUE);
     sender.started = call;
     sender.over = true;
@@ -101,7 +100,7 @@ final class Sender<Q, A> implements Runnable {
   /** Lets go of each message once it is sent. Every other attempt must be marked cancelled. */
   void markAlone() {
     alone = true;
-    sent.action = null;
+    sent.forget();
   }
 
   /** Does whatever the attempt has still to do. */
@@ -135,7 +134,7 @@ final class Sender<Q, A> implements Runnable {
 
   boolean isReady() {
     ClientCall<Q, A> call = started;
-    if (call != null && sent.next == null) {
+    if (call != null && sent.next() == null) {
       return call.isReady();
     }
     oweReady();
@@ -150,7 +149,7 @@ final class Sender<Q, A> implements Runnable {
   void onReady() {
     // This can come before start has returned, and shows that the call is usable.
     started = made;
-    if (attempt.number > 1 && sent.next != null) {
+    if (attempt.number > 1 && sent.next() != null) {
       oweReady();
     } else if (attempt.isLive()) {
       owner.delivery.ready();
@@ -167,7 +166,7 @@ final class Sender<Q, A> implements Runnable {
       boolean awaitsConfig = caller.awaitsConfig();
       Status cancelled = cancellation;
       ClientCall<Q, A> call = started;
-      Replay.Step<Q> next = sent.next;
+      Step<Q> next = sent.next();
       if (cancelled != null) {
         over = true;
         if (call == null) {
@@ -213,15 +212,15 @@ final class Sender<Q, A> implements Runnable {
     return true;
   }
 
-  private void send(Replay.Step<Q> step, ClientCall<Q, A> call) {
-    // The action is gone only if another attempt has won, and then this one is being cancelled.
-    Consumer<ClientCall<Q, ?>> action = step.action;
+  private void send(Step<Q> step, ClientCall<Q, A> call) {
+    Q message = step.message();
     sent = step;
     if (alone) {
-      step.action = null;
+      step.forget();
     }
-    if (action != null) {
-      action.accept(call);
+    // If another attempt has won, the message may have been gone.
+    if (cancellation == null) {
+      step.sendTo(call, message);
     }
     attempt.countIfUnwatched();
   }

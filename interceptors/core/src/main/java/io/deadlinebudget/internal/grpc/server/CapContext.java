@@ -2,15 +2,13 @@ package io.deadlinebudget.internal.grpc.server;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.grpc.Context;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +20,6 @@ import org.jspecify.annotations.Nullable;
  * kept only for as long as some work still uses it.
  */
 final class CapContext {
-  /** Discards every timer. */
-  private static final ScheduledExecutorService NO_TIMERS =
-      new ScheduledThreadPoolExecutor(0, new ThreadPoolExecutor.DiscardPolicy());
-
-  static {
-    NO_TIMERS.shutdown();
-  }
 
   private final Context.CancellableContext context;
 
@@ -45,7 +36,8 @@ final class CapContext {
 
   /** Returns a Context with the values of {@code outer} that ends when this one does. */
   Context over(Context outer) {
-    Context.CancellableContext follower = outer.withDeadline(context.getDeadline(), NO_TIMERS);
+    Context.CancellableContext follower =
+        outer.withDeadline(context.getDeadline(), Threads.NO_TIMERS);
     boolean first;
     synchronized (this) {
       first = followers == null;
