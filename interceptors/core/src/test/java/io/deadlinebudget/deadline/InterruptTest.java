@@ -99,7 +99,8 @@ class InterruptTest {
   @ParameterizedTest
   @EnumSource
   void aPoolOfTwoRecoversAtTheCapAndTheCallersGetVerdicts(Transport transport) {
-    Channel shop = serve(transport, onOurClock(INTERRUPT.withCap(ofMillis(100))), blocking());
+    HopPolicy interrupting = HopPolicy.defaults().withCap(ofMillis(100)).withInterrupt(true);
+    Channel shop = serve(transport, onOurClock(interrupting), blocking());
     List<Reply> stuck = List.of(block(shop, CallOptions.DEFAULT), block(shop, CallOptions.DEFAULT));
 
     rig.advance(100);

@@ -116,6 +116,31 @@ class ReactorTest {
   }
 
   @Test
+  void workThatIsSubscribedToInAForkOutlivesACallerThatLeaves() {
+    enabled.run(
+        app -> {
+          CompletableFuture<String> audit = new CompletableFuture<>();
+          CountDownLatch requestOver = new CountDownLatch(1);
+          Mono<String> work = Mono.fromCallable(shop::heldCall).subscribeOn(pool);
+          Reply reply =
+              shop.request(
+                  (request, response) -> {
+                    Context.current().addListener(over -> requestOver.countDown(), Runnable::run);
+                    Budget.current()
+                        .fork()
+                        .run(() -> work.subscribe(audit::complete, audit::completeExceptionally));
+                  });
+          StreamObserver<String> underWay = shop.held.take();
+
+          reply.call.cancel("gone", null);
+          Handlers.await(requestOver);
+          Handlers.reply(underWay, "stored");
+
+          assertThat(audit.get(30, SECONDS)).isEqualTo("stored");
+        });
+  }
+
+  @Test
   void aCallOnAnotherThreadIsCancelledWhenTheCallerLeaves() {
     enabled.run(
         app -> {
