@@ -19,6 +19,7 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Decisions come from any thread. The monitor guards the held-back demand.
  */
 final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
+  /** A coroutine closes its call as it ends. This is in case an interceptor drops that close. */
+  private static final long COROUTINE_GRACE = TimeUnit.SECONDS.toNanos(30);
+
   private final Admission admission;
   private final Dispatcher dispatcher;
   private final CallTicket ticket;
@@ -90,6 +94,7 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
   @Override
   public void request(int messages) {
+    inbound.noteRequest(messages);
     if (!invited) {
       synchronized (this) {
         if (!invited) {
@@ -137,12 +142,13 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
   @Override
   boolean holdsUntilClosed() {
-    return admission.holdAfterCancel().isPresent();
+    return admission.holdAfterCancel().isPresent() || inbound.closesWhenDone();
   }
 
   @Override
   long grace() {
-    return admission.holdAfterCancel().map(Nanos::of).orElseGet(ticket.method()::lease);
+    long usual = inbound.closesWhenDone() ? COROUTINE_GRACE : ticket.method().lease();
+    return admission.holdAfterCancel().map(Nanos::of).orElse(usual);
   }
 
   void invite() {

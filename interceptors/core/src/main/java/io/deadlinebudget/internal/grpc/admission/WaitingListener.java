@@ -43,6 +43,9 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
   @GuardedBy("this")
   private boolean over;
 
+  /** Whether the event that starts the handler's method has come. Only gRPC's calls use it. */
+  private boolean requestArrived;
+
   /** Must be made on the thread on which the host starts the call. */
   WaitingListener(AdmittedCall<Q, ?> call, Supplier<ServerCall.Listener<Q>> starter) {
     this.call = call;
@@ -56,16 +59,19 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
 
   @Override
   public void onMessage(Q message) {
-    deliver(listener -> listener.onMessage(message), call.isInvited());
+    if (call.inbound.startsOnMessage()) {
+      deliverWithPermit(listener -> listener.onMessage(message));
+    } else {
+      deliver(listener -> listener.onMessage(message), call.isInvited());
+    }
   }
 
   @Override
   public void onHalfClose() {
-    deliver(ServerCall.Listener::onHalfClose, !call.takesOneRequest());
-    if (call.takesOneRequest() && call.requestArrived()) {
-      for (Runnable event; (event = nextKept()) != null; ) {
-        event.run();
-      }
+    if (call.takesOneRequest()) {
+      deliverWithPermit(ServerCall.Listener::onHalfClose);
+    } else {
+      deliver(ServerCall.Listener::onHalfClose, true);
     }
   }
 
@@ -95,6 +101,18 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
       call.close(
           Status.UNAVAILABLE.withDescription("The server has no thread for the call"),
           new Metadata());
+    }
+  }
+
+  /** Keeps the event that starts the method until the call may run. Later ones queue behind it. */
+  private void deliverWithPermit(Consumer<ServerCall.Listener<Q>> event) {
+    boolean first = !requestArrived;
+    requestArrived = true;
+    deliver(event, !first);
+    if (first && call.requestArrived()) {
+      for (Runnable next; (next = nextKept()) != null; ) {
+        next.run();
+      }
     }
   }
 

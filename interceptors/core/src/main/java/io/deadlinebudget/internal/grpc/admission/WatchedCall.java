@@ -99,11 +99,21 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
       }
     }
     try {
-      return next.startCall(this, headers);
+      return inbound.noteListener(next.startCall(this, headers));
     } catch (Throwable thrown) {
       end(now(), false);
       throw thrown;
     }
+  }
+
+  /** A coroutine is about to start on its message. Returns false if its permit is gone. */
+  final synchronized boolean launch() {
+    if (cancelled && ended && inbound.hop().enforced()) {
+      return false;
+    }
+    started = true;
+    returned = true;
+    return true;
   }
 
   /** Delivers the half-close, on which gRPC runs the method of a handler that takes one request. */

@@ -13,6 +13,13 @@ final class WatchedListener<Q> extends SimpleForwardingServerCallListener<Q> {
   }
 
   @Override
+  public void onMessage(Q message) {
+    if (!call.inbound.startsOnMessage() || call.launch()) {
+      super.onMessage(message);
+    }
+  }
+
+  @Override
   public void onHalfClose() {
     call.run(delegate());
   }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * its handler says. The methods that it adds to a server call may be called from any thread; {@link
  * GuardedCall} settles who ends it.
  */
-public final class InboundCall<Q, A> extends GuardedCall<Q, A> implements Request.Watcher {
+public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements Request.Watcher {
   private static final Set<String> INFRASTRUCTURE =
       Set.of(
           "grpc.health.v1.Health",

@@ -18,6 +18,8 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   /** Null if the call was refused before it had a handler. */
   private ServerCall.@Nullable Listener<Q> handler;
 
+  private boolean started;
+
   private InboundListener(InboundCall<Q, ?> call) {
     this.call = call;
   }
@@ -28,9 +30,9 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
     Context previous = call.context().attach();
     try {
       call.begin();
-      // The method of a streaming request runs right away; the others wait for the half-close.
+      // The method of a streaming request runs right away; the others wait for their request.
       if (listener.takesOneRequest() ? call.check() : call.startHandler()) {
-        listener.handler = gate.startCall(call, headers, next);
+        listener.handler = call.noteListener(gate.startCall(call, headers, next));
       }
     } catch (Throwable thrown) {
       if (!call.answerThrown(thrown)) {
@@ -47,14 +49,18 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
 
   @Override
   public void onMessage(Q message) {
+    if (call.startsOnMessage()) {
+      startOnce();
+    }
     deliver(ServerCall.Listener::onMessage, message);
   }
 
   @Override
   public void onHalfClose() {
-    if (!takesOneRequest() || call.isCut() || call.startHandler()) {
-      deliver((listener, unused) -> listener.onHalfClose(), this);
+    if (takesOneRequest()) {
+      startOnce();
     }
+    deliver((listener, unused) -> listener.onHalfClose(), this);
   }
 
   @Override
@@ -70,6 +76,14 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   @Override
   public void onComplete() {
     finish(call.isCut());
+  }
+
+  /** Checks a call that takes one request. If it is refused, it is cut and gets no more events. */
+  private void startOnce() {
+    if (!started && !call.isCut()) {
+      started = true;
+      call.startHandler();
+    }
   }
 
   private void hideVerdictOf(Throwable thrown) {
