@@ -119,7 +119,10 @@ public final class Chain implements InvocationInterceptor, AfterEachCallback {
     return waterfall;
   }
 
-  /** Returns an executor for fan-outs and futures. What a task throws fails the test. */
+  /**
+   * Returns an executor for fan-outs, futures and coroutines. What a task throws fails the test. On
+   * {@code executor().asCoroutineDispatcher()}, {@code delay} and {@code withTimeout} are virtual.
+   */
   public Executor executor() {
     return driver.executor();
   }

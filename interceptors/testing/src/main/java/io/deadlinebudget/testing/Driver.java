@@ -23,13 +23,14 @@ final class Driver {
   private final VirtualTime time = new VirtualTime();
   private final AtomicReference<Throwable> failure = new AtomicReference<>();
   private final Workers workers = new Workers(this::fail);
+  private final Executor executor = new TimedExecutor(workers, time.scheduler());
 
   VirtualTime time() {
     return time;
   }
 
   Executor executor() {
-    return workers;
+    return executor;
   }
 
   boolean ownsCurrentThread() {

@@ -1,11 +1,13 @@
 package io.deadlinebudget.testing;
 
 import io.grpc.Context;
+import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -42,10 +44,24 @@ final class FaultInjector implements ServerInterceptor {
     if (!call.getMethodDescriptor().getType().clientSendsOneMessage()) {
       return survives(call) ? next.startCall(call, headers) : new ServerCall.Listener<>() {};
     }
-    return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+    FirstDemand<Q, A> demand = new FirstDemand<>(call);
+    return new SimpleForwardingServerCallListener<>(next.startCall(demand, headers)) {
+      private final List<Q> held = new ArrayList<>();
+
+      /** grpc-kotlin, which asks for one message, starts its method on that one. */
+      @Override
+      public void onMessage(Q message) {
+        if (demand.messages == 1) {
+          held.add(message);
+        } else {
+          super.onMessage(message);
+        }
+      }
+
       @Override
       public void onHalfClose() {
         if (survives(call)) {
+          held.forEach(super::onMessage);
           super.onHalfClose();
         }
       }
@@ -77,5 +93,22 @@ final class FaultInjector implements ServerInterceptor {
       call.close(fault.status, new Metadata());
     }
     return fault.status == null;
+  }
+
+  /** Notes how many messages a handler asks for at first. */
+  private static final class FirstDemand<Q, A> extends SimpleForwardingServerCall<Q, A> {
+    volatile int messages;
+
+    FirstDemand(ServerCall<Q, A> call) {
+      super(call);
+    }
+
+    @Override
+    public void request(int more) {
+      if (messages == 0) {
+        messages = more;
+      }
+      super.request(more);
+    }
   }
 }

@@ -1,10 +1,12 @@
 package io.deadlinebudget.testing;
 
 import io.deadlinebudget.virtualtime.VirtualTime;
+import io.grpc.BindableService;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
 import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import java.io.IOException;
@@ -18,6 +20,9 @@ import java.util.function.Consumer;
 
 /** A chain's servers and channels, on its threads and its clock. Thread-safe. */
 final class InProcess {
+  private static final boolean HAS_GRPC_KOTLIN =
+      InProcess.class.getClassLoader().getResource("io/grpc/kotlin/ServerCalls.class") != null;
+
   private final String prefix = InProcessServerBuilder.generateName() + "-";
   private final List<Server> servers = new CopyOnWriteArrayList<>();
   private final List<ManagedChannel> channels = new CopyOnWriteArrayList<>();
@@ -27,6 +32,12 @@ final class InProcess {
   InProcess(Driver driver, ClockGuard guard) {
     this.driver = driver;
     this.guard = guard;
+  }
+
+  ServerServiceDefinition bind(BindableService service) {
+    return HAS_GRPC_KOTLIN
+        ? CoroutineHandlers.bind(service, driver.executor())
+        : service.bindService();
   }
 
   Server start(String name, Consumer<ServerBuilder<?>> setup) {

@@ -33,7 +33,8 @@ public final class Node {
 
   /**
    * Starts the service's server. Pass a {@code ServerServiceDefinition} as {@code () ->
-   * definition}.
+   * definition}. A grpc-kotlin service runs on the chain's threads unless it was given a
+   * dispatcher.
    *
    * @throws IllegalStateException if it has been started already
    */
@@ -136,7 +137,7 @@ public final class Node {
 
   private void setUp(ServerBuilder<?> builder, BindableService[] services) {
     for (BindableService service : services) {
-      builder.addService(ServerInterceptors.intercept(service, faults));
+      builder.addService(ServerInterceptors.intercept(transport.bind(service), faults));
     }
     if (budgets != null) {
       budgets.configure(builder);
