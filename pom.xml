@@ -26,9 +26,12 @@
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>3.25.9</protobuf.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- When core and micrometer pack the tests that they share with other modules. -->
     <shared-tests.phase>package</shared-tests.phase>
+    <!-- Test JVMs are short-lived, so the quick compiler alone finishes sooner. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</argLine>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
   </properties>
 
@@ -151,6 +154,34 @@
             </java>
           </configuration>
         </plugin>
+        <plugin>
+          <groupId>io.github.ascopes</groupId>
+          <artifactId>protobuf-maven-plugin</artifactId>
+          <!-- Later major releases need Maven 3.9.6. -->
+          <version>3.10.3</version>
+          <configuration>
+            <protocVersion>${protobuf.version}</protocVersion>
+            <sourceDirectories>
+              <sourceDirectory>src/main/proto</sourceDirectory>
+            </sourceDirectories>
+            <!-- The files import nothing, so no jar has to be searched. -->
+            <ignoreProjectDependencies>true</ignoreProjectDependencies>
+            <binaryMavenPlugins>
+              <binaryMavenPlugin>
+                <groupId>io.grpc</groupId>
+                <artifactId>protoc-gen-grpc-java</artifactId>
+                <version>${grpc.version}</version>
+              </binaryMavenPlugin>
+            </binaryMavenPlugins>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>generate</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
@@ -165,10 +196,12 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/http</module>
+        <module>interceptors/kotlin</module>
         <module>interceptors/spring-boot</module>
         <module>interceptors/bom</module>
         <module>proto</module>
         <module>demo-services</module>
+        <module>demo-services/boot-shop</module>
         <module>load-tests</module>
       </modules>
       <build>
@@ -265,6 +298,7 @@
       <modules>
         <module>interceptors/opentelemetry</module>
         <module>interceptors/http</module>
+        <module>interceptors/kotlin</module>
         <module>interceptors/spring-boot</module>
         <module>interceptors/bom</module>
       </modules>

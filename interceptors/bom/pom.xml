@@ -35,6 +35,11 @@
       </dependency>
       <dependency>
         <groupId>io.deadlinebudget</groupId>
+        <artifactId>deadline-budget-kotlin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.deadlinebudget</groupId>
         <artifactId>deadline-budget-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

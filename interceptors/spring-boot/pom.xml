@@ -15,7 +15,6 @@
 
   <properties>
     <module.name>io.deadlinebudget.spring</module.name>
-    <spring-boot.version>4.2.0</spring-boot.version>
   </properties>
 
   <!-- In this module alone, Boot chooses the versions, that of gRPC among them. -->

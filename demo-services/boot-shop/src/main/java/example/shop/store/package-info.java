@@ -1,0 +1,5 @@
+/** A gRPC service on JPA and PostgreSQL. */
+@NullMarked
+package example.shop.store;
+
+import org.jspecify.annotations.NullMarked;

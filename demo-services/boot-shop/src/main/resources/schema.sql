@@ -1,0 +1,2 @@
+CREATE TABLE IF NOT EXISTS purchase (id bigint PRIMARY KEY, item text NOT NULL);
+INSERT INTO purchase VALUES (7, 'teapot') ON CONFLICT DO NOTHING;
