@@ -30,8 +30,6 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- When core and micrometer pack the tests that they share with other modules. -->
     <shared-tests.phase>package</shared-tests.phase>
-    <!-- Test JVMs are short-lived, so the quick compiler alone finishes sooner. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</argLine>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
   </properties>
 

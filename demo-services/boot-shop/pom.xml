@@ -15,6 +15,8 @@
 
   <properties>
     <module.name>example.shop</module.name>
+    <!-- Boot's own, so that the generated code fits the runtime. -->
+    <protobuf.version>4.36.2</protobuf.version>
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
 

@@ -13,7 +13,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -23,6 +26,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
  * stalled machine may use up 300 ms anywhere, so a request is repeated until it meets the fault.
  */
 @ExtendWith(OutputCaptureExtension.class)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ShopTest {
   private static final String ORDER = "/orders/7";
   private static final String ENDPOINT = "/actuator/deadlinebudget";
@@ -80,7 +84,9 @@ class ShopTest {
     eventually("the carrier's connection to close", () -> shop.carrier.bodiesUnderWay.get() == 0);
   }
 
+  /** Last, since the log would keep quiet about the carrier for ten seconds after this test. */
   @Test
+  @Order(Integer.MAX_VALUE)
   void aCapThatIsRaisedThroughActuatorLetsASlowCarrierFinish() throws Exception {
     shop.carrier.bodyTakes = Duration.ofMillis(500);
     assertThat(shop.get(ORDER).statusCode()).isEqualTo(504);
