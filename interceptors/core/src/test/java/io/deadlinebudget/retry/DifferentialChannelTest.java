@@ -124,6 +124,10 @@ class DifferentialChannelTest extends NettyRetries {
     CountDownLatch failed = new CountDownLatch(1);
     Reply reply = Reply.get(channel, countingCloses(failed).withDeadlineAfter(1, TimeUnit.DAYS));
     Handlers.await(failed);
+    // gRPC's own retry misses a shutdown that comes before it has set its timer. A later answer on
+    // the same connection shows that it has.
+    store.script = call -> call.succeed();
+    assertThat(Reply.get(channel, within(3_600_000)).code()).isEqualTo(Code.OK);
 
     channel.shutdownNow();
 
