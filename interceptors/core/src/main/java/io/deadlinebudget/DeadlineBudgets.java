@@ -70,7 +70,6 @@ import org.jspecify.annotations.Nullable;
 public final class DeadlineBudgets {
 
   private final Service service;
-
   private final Channels channels;
   private final BudgetServerInterceptor serverInterceptor;
   private final ClientInterceptor clientInterceptor;
@@ -95,7 +94,7 @@ public final class DeadlineBudgets {
     service =
         new Service(
             builder.code.service().orElseThrow(),
-            new Layers(builder.code, builder.modes, builder.file, Map.of()),
+            new Layers(builder.code, builder.modes, builder.file),
             builder.ticker,
             new Threads(builder.ticker, builder.scheduler, builder.executor),
             builder.random,
@@ -119,17 +118,17 @@ public final class DeadlineBudgets {
    *     underscores
    */
   public static Builder builder(String name) {
-    return new Builder(
-        BudgetPolicy.empty().withService(Objects.requireNonNull(name, "service name")));
+    return new Builder(BudgetPolicy.empty().withService(name));
   }
 
   /**
    * Returns a stand-in for a program in which the library is switched off. It only observes, and
-   * {@link #open(String, Duration)} ignores its timeout.
+   * {@link #open(String, Duration)} ignores its timeout. Nothing can switch it on: it takes no
+   * update, override or mode, and logs the first that it is given.
    */
   public static DeadlineBudgets disabled(String name) {
-    DeadlineBudgets off = new DeadlineBudgets(builder(name), true);
-    off.override(BudgetPolicy.empty().withMode(Mode.OBSERVE));
+    DeadlineBudgets off = new DeadlineBudgets(builder(name).mode(Mode.OBSERVE), true);
+    off.service.policy().switchOff();
     return off;
   }
 
@@ -264,7 +263,10 @@ public final class DeadlineBudgets {
       @Nullable Duration timeout,
       Function<String, @Nullable String> headers,
       String peer) {
-    return routes.receive(route, streaming, timeout, headers, Objects.requireNonNull(peer, "peer"));
+    Objects.requireNonNull(route, "route");
+    Objects.requireNonNull(headers, "headers");
+    Objects.requireNonNull(peer, "peer");
+    return routes.receive(route, streaming, timeout, headers, peer);
   }
 
   /**
@@ -294,8 +296,8 @@ public final class DeadlineBudgets {
 
   /**
    * Replaces the policy that lies over all else, for an operator's changes. It outlasts {@link
-   * #update} and {@link #setMode}, and the {@link #warnings} list each cap and mode of theirs that
-   * it hides. An empty policy takes the overrides away.
+   * #update} and {@link #setMode}. If it hides a cap or a mode that they set, the {@link #warnings}
+   * say so. An empty policy takes the overrides away.
    *
    * @throws IllegalArgumentException if it contradicts the other settings; nothing changes then
    */
@@ -312,7 +314,8 @@ public final class DeadlineBudgets {
    * @throws IllegalArgumentException if it is bad now
    */
   public Closeable follow(Path file) throws IOException {
-    return PolicyFollower.start(file, service.policy(), service.threads());
+    return PolicyFollower.start(
+        Objects.requireNonNull(file, "file"), service.policy(), service.threads());
   }
 
   /**
@@ -320,12 +323,12 @@ public final class DeadlineBudgets {
    * from.
    */
   public String explain(Section section, String name) {
-    return service.policy().explain(section, name);
+    return service.policy().explain(section, Objects.requireNonNull(name, "name"));
   }
 
   /**
    * Returns the settings that do nothing, as far as the traffic so far shows: names that match no
-   * call, and limits that others defeat. Each is also logged once.
+   * call, and limits that conflict with others. Each is also logged once.
    */
   public List<BudgetPolicy.Warning> warnings() {
     return service.audit().warnings();
@@ -334,8 +337,13 @@ public final class DeadlineBudgets {
   /**
    * Checks the inbound names against the methods of all of this service's servers, so that a wrong
    * one shows at start-up and not only with traffic. Returns the {@link #warnings}.
+   *
+   * @throws IllegalArgumentException if there is no server, since every name would then seem wrong
    */
   public List<BudgetPolicy.Warning> checkNames(Server... servers) {
+    if (servers.length == 0) {
+      throw new IllegalArgumentException("checkNames needs at least one server");
+    }
     service.audit().serves(Stream.of(servers).flatMap(ServedMethods::of).toList());
     return warnings();
   }
@@ -364,7 +372,7 @@ public final class DeadlineBudgets {
    * Refuses what is not the name of a gRPC service or method. A policy would take {@code *} too.
    */
   private static String checked(String name) {
-    BudgetPolicy.empty().withMode(Objects.requireNonNull(name, "name"), Mode.ENFORCE);
+    BudgetPolicy.empty().withMode(name, Mode.ENFORCE);
     return name;
   }
 
@@ -398,13 +406,17 @@ public final class DeadlineBudgets {
     }
 
     /**
-     * Sets all that {@code settings} holds, as if by the other methods of this builder. Unlike
-     * {@link #policy}, it stays when the policy is updated.
+     * Adds settings that the program holds as data, such as those of its scopes. Each replaces the
+     * same setting made so far. Unlike {@link #policy}, they stay when the policy is updated, and
+     * {@link DeadlineBudgets#clearMode} leaves their modes.
      *
-     * @throws IllegalArgumentException if it contradicts what has been set so far
+     * @throws IllegalArgumentException if they contradict what has been set so far, or are for
+     *     another service
      */
     public Builder settings(BudgetPolicy settings) {
-      code = code.overlaidWith(Objects.requireNonNull(settings, "settings"));
+      Layers.requireSameService(code, Objects.requireNonNull(settings, "settings"));
+      code = code.overlaidWith(settings);
+      modes.keySet().removeAll(settings.modes().keySet());
       return this;
     }
 
@@ -447,7 +459,7 @@ public final class DeadlineBudgets {
 
     /** Limits how many unary handlers run at once, and sheds load beyond that. Off by default. */
     public Builder admission(Admission admission) {
-      code = code.withAdmission(BudgetPolicy.ALL, Objects.requireNonNull(admission, "admission"));
+      code = code.withAdmission(BudgetPolicy.ALL, admission);
       return this;
     }
 
@@ -458,15 +470,15 @@ public final class DeadlineBudgets {
     public Builder admission(String name, Admission admission) {
       // Only a route's name has a space.
       String known = Objects.requireNonNull(name, "name").contains(" ") ? name : checked(name);
-      code = code.withAdmission(known, Objects.requireNonNull(admission, "admission"));
+      code = code.withAdmission(known, admission);
       return this;
     }
 
     /**
      * Names each call's caller from its credentials, so that admission can share the server fairly
      * between callers. The name that a caller gives itself is then ignored, and a call with no name
-     * is known by its connection. The function runs in the call's Context, only when admission
-     * needs the name, and must not block.
+     * is known by its connection. An HTTP request is then known by its peer. The function runs in
+     * the call's Context, only when admission needs the name, and must not block.
      */
     public Builder caller(BiFunction<ServerCall<?, ?>, Metadata, Optional<String>> naming) {
       callerNames = Objects.requireNonNull(naming, "naming");
@@ -475,7 +487,7 @@ public final class DeadlineBudgets {
 
     /** Sets each channel's retry budget. The default is {@link RetryBudget#defaults}. */
     public Builder retryBudget(RetryBudget budget) {
-      code = code.withRetryBudget(Objects.requireNonNull(budget, "budget"));
+      code = code.withRetryBudget(budget);
       return this;
     }
 
@@ -576,14 +588,14 @@ public final class DeadlineBudgets {
      * Builds the service's budgets.
      *
      * @throws IllegalArgumentException if a method's minimum is above a cap that it falls through
-     *     to, or the other way round
+     *     to, or the other way round, or if the {@link #policy} is for another service
      */
     public DeadlineBudgets build() {
       return new DeadlineBudgets(this, false);
     }
 
     private Builder hop(Section section, String name, HopPolicy policy) {
-      code = code.withHop(section, name, Objects.requireNonNull(policy, "policy"));
+      code = code.withHop(section, name, policy);
       return this;
     }
   }

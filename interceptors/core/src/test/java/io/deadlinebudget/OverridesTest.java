@@ -64,6 +64,24 @@ class OverridesTest {
     }
   }
 
+  @Test
+  void nothingSwitchesDisabledBudgetsOn() {
+    DeadlineBudgets off = DeadlineBudgets.disabled("disabled");
+    BudgetPolicy enforcing =
+        BudgetPolicy.parse(
+            "{\"service\": \"orders\", \"entries\": {\"job\": {\"cap\": \"1s\", \"mode\": \"enforce\"}}}");
+
+    off.override(BudgetPolicy.empty());
+    off.update(enforcing);
+    off.setMode(Mode.ENFORCE);
+    off.setMode("a.B", Mode.ENFORCE);
+
+    assertThat(off.policy()).isEqualTo(DeadlineBudgets.disabled("disabled").policy());
+    try (Budget.Scope scope = off.open("job")) {
+      assertThat(Context.current().getDeadline()).isNull();
+    }
+  }
+
   private static BudgetPolicy capOf(int seconds) {
     return BudgetPolicy.empty()
         .withHop(

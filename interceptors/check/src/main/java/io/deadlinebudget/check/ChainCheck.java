@@ -83,7 +83,9 @@ public final class ChainCheck {
   /** As {@link #serviceConfig(String, Path)}, for a config that findings call {@code file}. */
   public ChainCheck serviceConfig(String channels, String file, ServiceConfig config) {
     ConfigFile earlier =
-        configs.putIfAbsent(channels, new ConfigFile(file, requireNonNull(config)));
+        configs.putIfAbsent(
+            requireNonNull(channels, "channels"),
+            new ConfigFile(requireNonNull(file, "file"), requireNonNull(config, "config")));
     if (earlier != null) {
       throw new IllegalArgumentException(
           "%s and %s are both for the channels \"%s\"; say which caller:callee each is for"
@@ -103,7 +105,7 @@ public final class ChainCheck {
   /** Checks one inbound method or entry, such as a route. */
   public Report run(String entry, Duration deadline) {
     Topology topology = topology();
-    return run(topology, topology.named(entry), deadline);
+    return run(topology, topology.named(requireNonNull(entry, "entry")), deadline);
   }
 
   private Report run(Topology topology, List<Handler> entries, Duration deadline) {

@@ -67,7 +67,7 @@ public final class RetrySettings {
    * Leaves retries to the channel and the policy that it has, as it must under xDS, and makes them
    * draw on the retry budget. The channel's builder is left as it is. gRPC can be stopped only from
    * retrying a failure that a server sent: a retry after a lost connection is paid for, but always
-   * goes out.
+   * goes out. gRPC also keeps the requests for replay, so set the buffers on the channel's builder.
    */
   public static RetrySettings nativeRetry() {
     return new RetrySettings(ServiceConfig::empty, null, MIB, 16 * MIB, null, null, true);
@@ -136,9 +136,14 @@ public final class RetrySettings {
    * <p>This rests on gRPC's experimental resolver API, and works for as long as gRPC has that.
    *
    * @param scheme that of the channel's target, such as {@code dns}
+   * @throws IllegalStateException after {@link #nativeRetry}, which leaves that config to gRPC
    */
   public RetrySettings followingResolver(String scheme) {
     Objects.requireNonNull(scheme, "scheme");
+    if (limitsNativeRetry) {
+      throw new IllegalStateException(
+          "nativeRetry() leaves the resolver's config to gRPC, so it cannot be followed too");
+    }
     return new RetrySettings(
         configs,
         budget,

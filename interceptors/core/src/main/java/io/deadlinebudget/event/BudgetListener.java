@@ -28,6 +28,6 @@ public interface BudgetListener {
   /** A level can be read from now on. A channel's gauges appear with its first call. */
   default void onGauge(Gauge gauge) {}
 
-  /** A service config update was bad, and the last good one stays in force. */
+  /** An update of a service config or a policy was bad, and the last good one stays in force. */
   default void onConfigRefused(Throwable cause) {}
 }

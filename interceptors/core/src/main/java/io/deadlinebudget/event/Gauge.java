@@ -35,7 +35,7 @@ public interface Gauge {
 
   /**
    * Returns the channel's authority, for a channel's gauge; channels may have the same one. For an
-   * admission limit of its own, it is the name of the gRPC service or method.
+   * admission limit of its own, it is the name of the gRPC service, method or route.
    */
   Optional<String> target();
 

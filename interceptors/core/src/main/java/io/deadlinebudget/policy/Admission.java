@@ -75,8 +75,8 @@ public final class Admission {
   }
 
   /**
-   * Exempts a service or a method from the admission that it would otherwise have. It has no
-   * settings, so its {@code with} methods throw {@link IllegalStateException}.
+   * Exempts a service, a method or a route from the admission that it would otherwise have. It has
+   * no settings, so its {@code with} methods throw {@link IllegalStateException}.
    */
   public static Admission none() {
     return NONE;
@@ -172,7 +172,7 @@ public final class Admission {
 
   /**
    * Returns the most handlers that run at once, if it {@linkplain #hasCeiling has a ceiling}.
-   * Otherwise it returns 1,000, which is the ceiling of a range that is given only a minimum.
+   * Otherwise it returns 1,000, which limits nothing.
    */
   public int maxConcurrency() {
     return max;
@@ -210,7 +210,8 @@ public final class Admission {
     if (isNone()) {
       return "Admission[none]";
     }
-    String range = min == max ? "concurrency " + min : "adaptive " + min + " to " + max;
+    String bounds = min == max ? "concurrency " + min : "adaptive " + min + " to " + max;
+    String range = hasCeiling() ? bounds : "adaptive";
     return "Admission[%s, queue bound %s, shed code %s%s%s]"
         .formatted(
             range,

@@ -53,7 +53,7 @@ public final class BudgetPolicy {
   /** Parses JSON text. */
   public static BudgetPolicy parse(String json) {
     try {
-      return load(json);
+      return load(requireNonNull(json, "json"));
     } catch (JsonException e) {
       throw refusal("policy", e);
     }
@@ -62,7 +62,7 @@ public final class BudgetPolicy {
   /** Reads a JSON file in UTF-8. A refusal names the file. */
   public static BudgetPolicy read(Path file) throws IOException {
     try {
-      return load(JsonTree.readText(file));
+      return load(JsonTree.readText(requireNonNull(file, "file")));
     } catch (JsonException e) {
       throw refusal("policy " + Printable.file(file), e);
     }
@@ -89,7 +89,9 @@ public final class BudgetPolicy {
     return new BudgetPolicy(merged);
   }
 
-  /** Returns up to 100 settings that others defeat, such as a reserve above the inbound cap. */
+  /**
+   * Returns up to 100 settings that conflict with others, such as a reserve above the inbound cap.
+   */
   public List<Warning> warnings() {
     return new PolicyChecks(settings).warnings();
   }
@@ -109,7 +111,7 @@ public final class BudgetPolicy {
     return settings.get("mode", Mode.class);
   }
 
-  /** Returns the mode of a hop. Empty: it has its request's mode, or else the service's. */
+  /** Returns the mode of a hop. If it is empty, the hop takes its request's or the service's. */
   public Optional<Mode> mode(Section section, String name) {
     return table(section).find(name, HopTable.MODE).map(found -> (Mode) found.value());
   }
@@ -163,19 +165,25 @@ public final class BudgetPolicy {
    * Returns the JSON path, such as {@code $.inbound.*.cap}, from which a name gets a setting.
    *
    * @param setting its key in the file, such as {@code cap} or {@code mode}
+   * @throws IllegalArgumentException if a name cannot have such a setting
    */
   public Optional<String> source(Section section, String name, String setting) {
+    Checks.require(
+        HopTable.SETTINGS.contains(requireNonNull(setting, "setting")),
+        "setting",
+        "one of " + HopTable.SETTINGS,
+        setting);
     return table(section).find(name, setting).map(HopTable.Found::path);
   }
 
-  /** Returns the calls of an inbound method or an entry, as a sequence. They limit nothing. */
+  /** Returns the calls that an inbound method or an entry makes. Only the check reads them. */
   public Optional<Step> calls(Section section, String name) {
     return table(section).own(name).get("calls", Step.class);
   }
 
   /** Sets {@link #service}. */
   public BudgetPolicy withService(String name) {
-    return with("service", PolicyNames.service(name));
+    return with("service", PolicyNames.service(requireNonNull(name, "service name")));
   }
 
   /** Sets {@link #reserve}. */
@@ -190,6 +198,7 @@ public final class BudgetPolicy {
 
   /** Sets the mode of a gRPC service or method, whether it is served or called. */
   public BudgetPolicy withMode(String name, Mode mode) {
+    requireNonNull(name, "name");
     requireNonNull(mode, "mode");
     return change("modes", modes -> modes.with(PolicyNames.serviceOrMethod(name), mode));
   }
@@ -214,20 +223,29 @@ public final class BudgetPolicy {
     return with("downwardRetryStop", on);
   }
 
-  /** Sets {@link #retryBudget}. */
+  /**
+   * Sets {@link #retryBudget}. Tokens per second, initial tokens and a retry cost that equal their
+   * defaults count as not set, so a lower policy's stay. JSON can set them to any value.
+   */
   public BudgetPolicy withRetryBudget(RetryBudget budget) {
+    requireNonNull(budget, "budget");
     return change("retryBudget", old -> PolicyValues.settings(budget));
   }
 
-  /** Sets admission for a gRPC service or method, for a route, or for {@link #ALL}. */
+  /**
+   * Sets admission for a gRPC service or method, for a route, or for {@link #ALL}. Apart from the
+   * concurrency, a setting that equals its default counts as not set, so a lower policy's stays.
+   * JSON can set it to any value.
+   */
   public BudgetPolicy withAdmission(String name, Admission admission) {
-    PolicyNames.admitted(name);
+    PolicyNames.admitted(requireNonNull(name, "name"));
+    requireNonNull(admission, "admission");
     return change("admission", named -> named.with(name, PolicyValues.settings(admission)));
   }
 
   /** Replaces the limits that are written under a name. */
   public BudgetPolicy withHop(Section section, String name, HopPolicy policy) {
-    if (policy.interrupt().isPresent()) {
+    if (requireNonNull(policy, "policy").interrupt().isPresent()) {
       Checks.interruptible(section);
     }
     return change(section, name, hop -> PolicyValues.replace(hop, policy));
@@ -275,7 +293,7 @@ public final class BudgetPolicy {
   }
 
   private HopTable table(Section section) {
-    return new HopTable(settings, section);
+    return new HopTable(settings, requireNonNull(section, "section"));
   }
 
   private <T> Map<String, T> byName(String key, Function<Object, T> convert) {
@@ -294,7 +312,7 @@ public final class BudgetPolicy {
 
   /** A name with no settings stays, because naming a method gives it a label in metrics. */
   private BudgetPolicy change(Section section, String name, UnaryOperator<SettingTree> change) {
-    PolicyNames.hop(section, name);
+    PolicyNames.hop(requireNonNull(section, "section"), requireNonNull(name, "name"));
     return change(
         section.key,
         hops ->

@@ -22,6 +22,10 @@ record HopTable(SettingTree policy, Section section) {
   static final String INTERRUPT = "interrupt";
   static final String MODE = "mode";
 
+  /** The settings that fall through. */
+  static final List<String> SETTINGS =
+      List.of(CAP, MINIMUM, DEFAULT_TIMEOUT, PRIORITY, INTERRUPT, MODE);
+
   /** A setting's value, and its JSON path in the policy. */
   record Found<T>(T value, String path) {}
 

@@ -3,12 +3,12 @@ package io.deadlinebudget.policy;
 import static io.deadlinebudget.policy.BudgetPolicy.ALL;
 
 import io.deadlinebudget.internal.json.Printable;
+import io.deadlinebudget.internal.lookup.ServiceNames;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
 import java.util.regex.Pattern;
 
 /** Checks the names in a policy, from a file or from code. Each method returns the name. */
 final class PolicyNames {
-  private static final Pattern SERVICE = Pattern.compile("[A-Za-z0-9._-]{1,64}");
   private static final Pattern SERVICE_OR_METHOD = Pattern.compile("[\\w-][\\w.-]*(/[\\w-]+)?");
 
   private static final Pattern ROUTE = Pattern.compile("[A-Z]+ /\\S*");
@@ -16,8 +16,7 @@ final class PolicyNames {
   private PolicyNames() {}
 
   static String service(String name) {
-    return check(
-        SERVICE.matcher(name).matches(), "service name", "1 to 64 of A-Z a-z 0-9 . _ -", name);
+    return check(ServiceNames.isValid(name), "service name", ServiceNames.RULE, name);
   }
 
   static String serviceOrMethod(String name) {

@@ -15,7 +15,7 @@ record CompactMeters(Meters all) implements Meters {
   @Override
   public LongConsumer histogram(
       Instrument instrument, List<Duration> buckets, Map<String, String> attributes) {
-    return instrument == Instrument.DURATION
+    return instrument == Instrument.HOP_DURATION
         ? all.histogram(instrument, BUCKETS, attributes)
         : nanos -> {};
   }

@@ -53,8 +53,8 @@ final class Levels {
           case ADMISSION_LIMIT -> Instrument.ADMISSION_LIMIT;
           case ADMISSION_RUNNING -> Instrument.ADMISSION_RUNNING;
           case ADMISSION_QUEUE -> Instrument.ADMISSION_QUEUE;
-          case REPLICAS -> Instrument.REPLICAS;
-          case REPLICAS_AVOIDED -> Instrument.REPLICAS_AVOIDED;
+          case REPLICAS -> Instrument.STEERING_REPLICAS;
+          case REPLICAS_AVOIDED -> Instrument.STEERING_AVOIDED;
         };
     Map<String, String> attributes =
         Map.of(

@@ -40,15 +40,15 @@ final class Measurements implements BudgetListener {
     Duration budget = hop.budget().orElse(null);
     if (budget != null) {
       series
-          .of(Instrument.GRANTED, Attribute.LIMIT, hop.limit().orElseThrow())
+          .of(Instrument.HOP_GRANTED, Attribute.LIMIT, hop.limit().orElseThrow())
           .accept(bounded(budget.toNanos()));
     }
     if (hop.kind() == Hop.Kind.INBOUND) {
       Duration received = hop.inherited().orElse(null);
       if (received == null) {
-        series.of(Instrument.NO_DEADLINE).accept(1);
+        series.of(Instrument.HOP_NO_DEADLINE).accept(1);
       } else {
-        series.of(Instrument.RECEIVED).accept(bounded(received.toNanos()));
+        series.of(Instrument.HOP_RECEIVED).accept(bounded(received.toNanos()));
       }
     }
   }
@@ -57,24 +57,27 @@ final class Measurements implements BudgetListener {
   public void onHopEnd(Hop hop, Outcome outcome) {
     HopSeries series = seriesOf(hop);
     long spent = outcome.spent().toNanos();
-    series.of(Instrument.DURATION, Attribute.STATUS, outcome.code()).accept(spent);
+    series.of(Instrument.HOP_DURATION, Attribute.STATUS, outcome.code()).accept(spent);
     Duration budget = hop.budget().orElse(null);
     if (budget != null) {
-      series.of(Instrument.REMAINING).accept(bounded(Math.max(0, budget.toNanos()) - spent));
+      series.of(Instrument.HOP_REMAINING).accept(bounded(Math.max(0, budget.toNanos()) - spent));
     }
     // Of the entries, only a route can wait for its handler.
     if (hop.kind() == Hop.Kind.INBOUND || !outcome.queued().isZero()) {
-      series.of(Instrument.QUEUED).accept(outcome.queued().toNanos());
+      series.of(Instrument.HOP_QUEUED).accept(outcome.queued().toNanos());
     }
     Verdict verdict = outcome.verdict().orElse(null);
     if (verdict != null) {
       Origin origin = Origin.of(hop, verdict);
       series
-          .of(Instrument.VERDICTS, Attribute.LIMIT, verdict.limit(), Attribute.ORIGIN, origin)
+          .of(Instrument.HOP_VERDICTS, Attribute.LIMIT, verdict.limit(), Attribute.ORIGIN, origin)
           .accept(1);
       if (verdict.limit() == Limit.OVERLOAD && origin == Origin.OWN) {
         series
-            .of(Instrument.SHED, Attribute.PRIORITY, verdict.priority().orElse(hop.priority()))
+            .of(
+                Instrument.ADMISSION_SHED,
+                Attribute.PRIORITY,
+                verdict.priority().orElse(hop.priority()))
             .accept(1);
       }
     }
@@ -83,7 +86,12 @@ final class Measurements implements BudgetListener {
   @Override
   public void onAttemptEnd(Hop hop, Attempt attempt) {
     seriesOf(hop)
-        .of(Instrument.ATTEMPT, Attribute.STATUS, attempt.code(), Attribute.HEDGE, attempt.hedge())
+        .of(
+            Instrument.ATTEMPT_DURATION,
+            Attribute.STATUS,
+            attempt.code(),
+            Attribute.HEDGE,
+            attempt.hedge())
         .accept(attempt.spent().toNanos());
   }
 
@@ -91,7 +99,7 @@ final class Measurements implements BudgetListener {
   public void onRetryDecision(Hop hop, RetryDecision decision) {
     seriesOf(hop)
         .of(
-            Instrument.DECISIONS,
+            Instrument.RETRY_DECISIONS,
             Attribute.REASON,
             decision.reason(),
             Attribute.HEDGE,
@@ -101,7 +109,7 @@ final class Measurements implements BudgetListener {
 
   @Override
   public void onOverrun(Hop hop, Duration overrun) {
-    seriesOf(hop).of(Instrument.OVERRUN).accept(overrun.toNanos());
+    seriesOf(hop).of(Instrument.HOP_OVERRUN).accept(overrun.toNanos());
   }
 
   @Override

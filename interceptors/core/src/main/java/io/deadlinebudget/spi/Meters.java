@@ -4,6 +4,7 @@ import io.deadlinebudget.event.BudgetListener;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongConsumer;
 
@@ -14,12 +15,12 @@ import java.util.function.LongConsumer;
 public interface Meters {
   /** Returns a thread-safe listener that turns each event into measurements on {@code meters}. */
   static BudgetListener listener(Meters meters) {
-    return new Measurements(meters);
+    return new Measurements(Objects.requireNonNull(meters, "meters"));
   }
 
   /** Does as {@link #listener}, with the duration as the only histogram and with fewer buckets. */
   static BudgetListener compactListener(Meters meters) {
-    return new Measurements(new CompactMeters(meters));
+    return new Measurements(new CompactMeters(Objects.requireNonNull(meters, "meters")));
   }
 
   /** Returns a series of a histogram with these upper bounds, which takes nanoseconds. */

@@ -5,7 +5,7 @@ import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import java.time.Duration;
 
-/** Whose decision a hop's verdict is. One cut shows at every hop above it, but is own only once. */
+/** Whose decision a hop's verdict is. A verdict shows at every hop that it passes on its way up. */
 public enum Origin {
   /** A limit of this very hop fired. */
   OWN,

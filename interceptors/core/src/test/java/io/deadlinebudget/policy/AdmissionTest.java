@@ -12,8 +12,7 @@ class AdmissionTest {
   @Test
   void eachSettingLeavesTheOthersAlone() {
     assertThat(Admission.adaptive())
-        .hasToString(
-            "Admission[adaptive 1 to 1000, queue bound 4096, shed code DEADLINE_EXCEEDED]");
+        .hasToString("Admission[adaptive, queue bound 4096, shed code DEADLINE_EXCEEDED]");
     assertThat(
             Admission.adaptive()
                 .withShedCode(Status.Code.UNAVAILABLE)

@@ -208,4 +208,15 @@ class LivePolicyTest {
             "mode: observe (setMode $.modes.shop.Store)",
             "(code $.admission.shop.Store)");
   }
+
+  @Test
+  void aRouteIsExplainedWithItsAdmissionAndNoDefaultTimeout() {
+    DeadlineBudgets budgets = rig.virtualBudgets("orders").admission(Admission.adaptive()).build();
+
+    assertThat(budgets.explain(Section.ENTRIES, "GET /card"))
+        .contains("defaultTimeout: none (default)", "(code $.admission.*)");
+    assertThat(budgets.explain(Section.ENTRIES, "nightly-report"))
+        .contains("defaultTimeout: 30s (default)")
+        .doesNotContain("admission");
+  }
 }

@@ -81,9 +81,17 @@ public final class BudgetDataSource implements DataSource {
       this.pool = Objects.requireNonNull(pool, "pool");
     }
 
-    /** Sets the limits, as {@link BudgetDataSource#wrap(DataSource, HopPolicy)} does. */
+    /**
+     * Sets the limits, as {@link BudgetDataSource#wrap(DataSource, HopPolicy)} does.
+     *
+     * @throws IllegalArgumentException if the policy sets {@code interrupt}
+     */
     public Builder policy(HopPolicy policy) {
-      this.policy = Objects.requireNonNull(policy, "policy");
+      if (Objects.requireNonNull(policy, "policy").interrupt().isPresent()) {
+        throw new IllegalArgumentException(
+            "a statement is cancelled and never interrupted, so its policy cannot set interrupt");
+      }
+      this.policy = policy;
       return this;
     }
 

@@ -89,4 +89,11 @@ class StatementNamesTest {
         .isThrownBy(() -> BudgetDataSource.builder(pool).nameStatements(0))
         .withMessageContaining("at least 1");
   }
+
+  @Test
+  void aPolicyThatInterruptsIsRefusedBeforeAnyStatement() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> BudgetDataSource.wrap(pool, HopPolicy.defaults().withInterrupt(true)))
+        .withMessageContaining("cannot set interrupt");
+  }
 }

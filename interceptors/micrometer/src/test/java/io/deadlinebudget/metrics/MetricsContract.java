@@ -263,6 +263,8 @@ public abstract class MetricsContract extends HopMetricsContract {
     String scrape = scrape();
 
     for (Instrument instrument : Instrument.values()) {
+      assertThat(instrument.fullName().replace('.', '_'))
+          .isEqualToIgnoringCase("deadline_budget_" + instrument.name());
       assertThat(manual)
           .contains("`" + instrument.fullName().replace("deadline_budget.", "") + "`");
       assertThat(scrape).contains(instrument.fullName().replace('.', '_'));

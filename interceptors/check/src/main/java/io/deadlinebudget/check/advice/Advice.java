@@ -1,17 +1,12 @@
 package io.deadlinebudget.check.advice;
 
-import static java.util.stream.Collectors.joining;
-
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.BudgetPolicy.Step;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -51,8 +46,8 @@ public final class Advice {
   }
 
   /**
-   * Returns the least reserve, once enough requests have made calls. Its share is that of the
-   * method that it cuts most.
+   * Returns the suggested floor of the reserve, once enough requests have made calls. Its {@code
+   * shareCut} is that of the method that would lose the most.
    */
   public Optional<Suggestion> reserve() {
     return reserve;
@@ -96,67 +91,44 @@ public final class Advice {
   }
 
   /**
-   * One method, entry or scope. Its percentiles are at most 4% too high.
-   *
-   * @param samples the calls that ran, but for those that were cancelled or unavailable
-   * @param calls the steps of an inbound method or an entry, one after another
-   * @param timeShares where their time goes: to each call or innermost scope, the queue, or their
-   *     own work. Parallel steps overlap, so the sum may be above 1.
-   * @param caveats why there is no advice, or what it leaves out
+   * One method, entry or scope. Its percentiles are at most 4% too high. Immutable. Only the
+   * library implements this; it may gain methods.
    */
-  public record HopReport(
-      Section section,
-      String name,
-      long samples,
-      Duration p50,
-      Duration p95,
-      Duration p99,
-      Duration max,
-      List<Step> calls,
-      Map<String, Double> timeShares,
-      List<Suggestion> suggestions,
-      List<String> caveats) {
-    /** Copies the collections. */
-    public HopReport {
-      calls = List.copyOf(calls);
-      timeShares = Collections.unmodifiableMap(new LinkedHashMap<>(timeShares));
-      suggestions = List.copyOf(suggestions);
-      caveats = List.copyOf(caveats);
-    }
+  public interface HopReport {
+    /** Returns the section of a policy in which its name belongs. */
+    Section section();
 
-    @Override
-    public String toString() {
-      StringBuilder text = new StringBuilder(section.name().toLowerCase(Locale.ROOT));
-      text.append(
-          " %s: %s samples, p50 %s, p95 %s, p99 %s, max %s\n"
-              .formatted(name, samples, millis(p50), millis(p95), millis(p99), millis(max)));
-      if (!calls.isEmpty()) {
-        text.append("  calls: " + describe(calls, " then ") + "\n");
-      }
-      if (!timeShares.isEmpty()) {
-        text.append(
-            timeShares.entrySet().stream()
-                .map(part -> part.getKey() + " " + Math.round(part.getValue() * 100) + "%")
-                .collect(joining(", ", "  time: ", "\n")));
-      }
-      caveats.forEach(caveat -> text.append("  " + caveat + "\n"));
-      suggestions.forEach(suggestion -> text.append("  " + suggestion + "\n"));
-      return text.toString();
-    }
+    /** Returns the full method name, or the name of the entry or the scope. */
+    String name();
 
-    private static String describe(List<Step> steps, String separator) {
-      return steps.stream().map(HopReport::describe).collect(joining(separator));
-    }
+    /** Returns how many calls ran, without those that were cancelled or unavailable. */
+    long samples();
 
-    private static String describe(Step step) {
-      List<Step> parts = step.parts();
-      return switch (step.kind()) {
-        case CALL -> step.name();
-        case SCOPE ->
-            "[" + step.name() + (parts.isEmpty() ? "" : ": ") + describe(parts, " then ") + "]";
-        case SEQUENCE -> "(" + describe(parts, " then ") + ")";
-        case PARALLEL -> "(" + describe(parts, " beside ") + ")";
-      };
-    }
+    /** Returns the median time. */
+    Duration p50();
+
+    /** Returns the 95th percentile. */
+    Duration p95();
+
+    /** Returns the 99th percentile. */
+    Duration p99();
+
+    /** Returns the longest time. */
+    Duration max();
+
+    /** Returns the steps of an inbound method or an entry, one after another. */
+    List<Step> calls();
+
+    /**
+     * Returns where the time of an inbound method or an entry goes: to each call or innermost
+     * scope, to the queue, or to its own work. Parallel steps overlap, so the sum may be above 1.
+     */
+    Map<String, Double> timeShares();
+
+    /** Returns the suggested settings. */
+    List<Suggestion> suggestions();
+
+    /** Returns why there is no advice, or what it leaves out. */
+    List<String> caveats();
   }
 }

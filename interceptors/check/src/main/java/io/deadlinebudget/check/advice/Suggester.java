@@ -106,7 +106,7 @@ final class Suggester {
       caveats.add(
           "it takes more than " + CallOrder.MAX_STEPS + " steps, and the rest are left out");
     }
-    return new HopReport(
+    return new ObservedHop(
         name.section(),
         name.name(),
         times.count(),

@@ -20,7 +20,7 @@ public final class Scopes {
   private static final Service UNNAMED =
       new Service(
           "local",
-          new Layers(BudgetPolicy.empty(), Map.of(), BudgetPolicy.empty(), Map.of()),
+          new Layers(BudgetPolicy.empty(), Map.of(), BudgetPolicy.empty()),
           Deadline.getSystemTicker(),
           new Threads(Deadline.getSystemTicker(), null, null),
           Math::random,

@@ -1,4 +1,4 @@
-/** Finds what is set for a method, or else for its service, or else for all. */
+/** Names: which are valid, and what is set for a method, its service or all. */
 @NullMarked
 package io.deadlinebudget.internal.lookup;
 

@@ -25,6 +25,7 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
     BudgetPolicy policy = settings.policy();
     HopPolicy hop = policy.resolve(section, name);
     boolean scope = section == Section.SCOPES;
+    boolean route = section == Section.ENTRIES && name.contains(" /");
     String unset = scope ? "as its code says" : "none";
     StringBuilder text = new StringBuilder(word(section) + " " + Printable.text(name) + "\n");
     text.append(setting("cap", hop.cap().map(Durations::format), unset))
@@ -33,7 +34,7 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
             setting(
                 "defaultTimeout",
                 hop.defaultTimeout().map(Durations::format),
-                scope ? unset : Durations.format(Settings.DEFAULT_TIMEOUT)))
+                scope || route ? unset : Durations.format(Settings.DEFAULT_TIMEOUT)))
         .append(setting("priority", hop.priority().map(Priority::label), "inherited, or normal"))
         .append(mode());
     if (section == Section.INBOUND || section == Section.ENTRIES) {
@@ -45,7 +46,7 @@ record Explanation(Layers layers, Settings settings, Section section, String nam
               settings.reserve().toString(),
               source(BudgetPolicy::reserve, "$.reserve")));
     }
-    if (section == Section.INBOUND) {
+    if (section == Section.INBOUND || route) {
       text.append(admission());
     } else if (section == Section.OUTBOUND) {
       text.append(

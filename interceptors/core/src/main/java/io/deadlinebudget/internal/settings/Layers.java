@@ -28,22 +28,22 @@ public record Layers(
   public Layers {
     codeModes = Map.copyOf(codeModes);
     switched = Map.copyOf(switched);
-    for (BudgetPolicy layer : List.of(file, overrides)) {
-      if (layer.service().isPresent() && !layer.service().equals(code.service())) {
-        throw new IllegalArgumentException(
-            "Bad policy at $.service: expected \"%s\", which is this service's name, but found \"%s\""
-                .formatted(code.service().orElseThrow(), layer.service().orElseThrow()));
-      }
-    }
+    requireSameService(code, file);
+    requireSameService(code, overrides);
   }
 
-  /** Starts with no overrides. */
-  public Layers(
-      BudgetPolicy code,
-      Map<String, Mode> codeModes,
-      BudgetPolicy file,
-      Map<String, Mode> switched) {
-    this(code, codeModes, file, switched, BudgetPolicy.empty());
+  /** Starts with no switched modes and no overrides. */
+  public Layers(BudgetPolicy code, Map<String, Mode> codeModes, BudgetPolicy file) {
+    this(code, codeModes, file, Map.of(), BudgetPolicy.empty());
+  }
+
+  /** Refuses a layer that names another service than the code does. */
+  public static void requireSameService(BudgetPolicy code, BudgetPolicy layer) {
+    if (layer.service().isPresent() && !layer.service().equals(code.service())) {
+      throw new IllegalArgumentException(
+          "Bad policy at $.service: expected \"%s\", which is this service's name, but found \"%s\""
+              .formatted(code.service().orElseThrow(), layer.service().orElseThrow()));
+    }
   }
 
   Layers withOverrides(BudgetPolicy next) {

@@ -8,7 +8,9 @@ import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Mode;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +19,14 @@ import org.jspecify.annotations.Nullable;
  * all.
  */
 public final class LivePolicy {
+  private static final Logger logger = Logger.getLogger(LivePolicy.class.getName());
+
   private final Events events;
   private final SettingsAudit audit;
   private final List<Runnable> onChange = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean saidOff = new AtomicBoolean();
   private volatile Settings settings;
+  private volatile boolean off;
 
   @GuardedBy("this")
   private Layers layers;
@@ -39,6 +45,15 @@ public final class LivePolicy {
 
   public SettingsAudit audit() {
     return audit;
+  }
+
+  /** Keeps the settings as they are for good, for a library that is switched off. */
+  public void switchOff() {
+    off = true;
+  }
+
+  boolean isOff() {
+    return off;
   }
 
   /** Has {@code follower} run after each change, under no lock. */
@@ -76,11 +91,25 @@ public final class LivePolicy {
   }
 
   private void change(UnaryOperator<Layers> change) {
+    if (off) {
+      if (!saidOff.getAndSet(true)) {
+        logger.warning("Deadline Budget is switched off, so it ignores policies and modes");
+      }
+      return;
+    }
+    boolean sharingChanged;
     synchronized (this) {
       Layers next = change.apply(layers);
+      Settings before = settings;
       settings = Settings.of(next.merged());
       layers = next;
       audit.hiddenByOverrides(next.hidden());
+      sharingChanged =
+          !before.retryBudget().sharedName().equals(settings.retryBudget().sharedName());
+    }
+    if (sharingChanged) {
+      logger.info(
+          "The new $.retryBudget.sharedAs holds only for channels that are built from now on");
     }
     onChange.forEach(Runnable::run);
     audit.policyChanged();

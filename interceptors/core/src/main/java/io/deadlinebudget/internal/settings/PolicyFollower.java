@@ -45,7 +45,9 @@ public final class PolicyFollower implements Closeable {
     BudgetPolicy first = BudgetPolicy.read(file);
     policy.update(first);
     follower.last = first.toJson();
-    follower.lookLater();
+    if (!policy.isOff()) {
+      follower.lookLater();
+    }
     return follower;
   }
 

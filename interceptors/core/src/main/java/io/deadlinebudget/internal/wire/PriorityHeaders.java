@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.wire;
 
+import io.deadlinebudget.internal.lookup.ServiceNames;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import java.util.HashMap;
@@ -21,7 +22,6 @@ public final class PriorityHeaders {
       Metadata.Key.of("deadline-budget-priority", Metadata.ASCII_STRING_MARSHALLER);
   private static final Metadata.Key<String> CALLER =
       Metadata.Key.of("deadline-budget-caller", Metadata.ASCII_STRING_MARSHALLER);
-  private static final int LONGEST_NAME = 64;
 
   /** What the priority header says. */
   public record Rank(Priority priority, int cohort) {}
@@ -51,7 +51,7 @@ public final class PriorityHeaders {
   /** Returns the name that a caller gave for itself, if any. */
   public static @Nullable String caller(Metadata headers) {
     String name = headers.get(CALLER);
-    return name != null && isServiceName(name) ? name : null;
+    return name != null && ServiceNames.isValid(name) ? name : null;
   }
 
   /** Names the caller. With no priority, the server takes that of its own policy. */
@@ -69,20 +69,6 @@ public final class PriorityHeaders {
   public static void clear(Metadata headers) {
     headers.discardAll(CALLER);
     headers.discardAll(PRIORITY);
-  }
-
-  /** Not a regular expression, whose matcher would cost each call more than its admission does. */
-  private static boolean isServiceName(String name) {
-    if (name.isEmpty() || name.length() > LONGEST_NAME) {
-      return false;
-    }
-    for (int i = 0; i < name.length(); i++) {
-      char c = name.charAt(i);
-      if (c > 'z' || !(Character.isLetterOrDigit(c) || c == '.' || c == '_' || c == '-')) {
-        return false;
-      }
-    }
-    return true;
   }
 
   @SuppressWarnings("EnumOrdinal") // The index never leaves this class.
