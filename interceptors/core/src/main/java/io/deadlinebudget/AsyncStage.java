@@ -4,6 +4,8 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.OpenScope;
 import io.deadlinebudget.internal.hop.Scopes;
 import io.grpc.Context;
+import io.grpc.Status;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -48,7 +50,7 @@ final class AsyncStage<T extends @Nullable Object> {
       return;
     }
     Throwable failure = thrown == null ? null : explain(thrown);
-    scope.close(failure);
+    close(failure);
     outer.run(
         () -> {
           if (failure == null) {
@@ -91,7 +93,7 @@ final class AsyncStage<T extends @Nullable Object> {
     if (!settled.compareAndSet(false, true)) {
       return false;
     }
-    scope.close(failure);
+    close(failure);
     try {
       if (work instanceof Future<?> future) {
         future.cancel(true);
@@ -100,5 +102,11 @@ final class AsyncStage<T extends @Nullable Object> {
       // Such a stage cannot be cancelled. Its Context has been.
     }
     return true;
+  }
+
+  /** A cancelled future has no status, so listeners would hear of it as UNKNOWN. */
+  private void close(@Nullable Throwable failure) {
+    scope.close(
+        failure instanceof CancellationException ? Status.CANCELLED.asException() : failure);
   }
 }

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -222,14 +223,18 @@ public final class Budget {
      * callback. Call it on the thread that opened the scope. Returns the scope's Context.
      */
     public Context leave() {
+      detach(Interruption::leave);
+      return scope.context();
+    }
+
+    private void detach(Consumer<Interruption> release) {
       if (!left) {
         left = true;
         if (interruption != null) {
-          interruption.stop();
+          release.accept(interruption);
         }
         scope.context().detach(previous);
       }
-      return scope.context();
     }
 
     /**
@@ -265,7 +270,7 @@ public final class Budget {
      * if it has none.
      */
     public void close(@Nullable Throwable failure) {
-      leave();
+      detach(Interruption::stop);
       scope.close(failure);
     }
   }

@@ -110,7 +110,7 @@ class AsyncStageTest {
 
     assertThat(work).isCancelled();
     assertThat(inner.isCancelled()).isTrue();
-    assertThat(scopeEndings()).hasSize(1);
+    assertThat(scopeEndings()).containsExactly(Status.Code.CANCELLED);
   }
 
   @Test
@@ -155,6 +155,25 @@ class AsyncStageTest {
     call.cancel(null);
 
     assertThat(next.get(30, TimeUnit.SECONDS)).isNotSameAs(Thread.currentThread());
+  }
+
+  @Test
+  void theLibrarysThreadsDoNotKeepTheClassLoaderOfTheRequestThatStartsThem() throws Exception {
+    DeadlineBudgets withNoThreadsYet = DeadlineBudgets.builder("orders").build();
+    CompletableFuture<ClassLoader> seen = new CompletableFuture<>();
+    Thread container =
+        new Thread(
+            () ->
+                withNoThreadsYet
+                    .open("job", ofMillis(200))
+                    .leave()
+                    .addListener(
+                        over -> seen.complete(Thread.currentThread().getContextClassLoader()),
+                        Runnable::run));
+    container.setContextClassLoader(new ClassLoader() {});
+    container.start();
+
+    assertThat(seen.get(30, TimeUnit.SECONDS)).isSameAs(Budget.class.getClassLoader());
   }
 
   private CompletableFuture<String> priced(Supplier<CompletionStage<String>> start)

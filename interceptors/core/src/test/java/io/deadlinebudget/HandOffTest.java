@@ -14,11 +14,13 @@ import io.grpc.Channel;
 import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -67,6 +69,40 @@ class HandOffTest {
     reply.call.cancel("gone", null);
 
     assertThat(underWay.code()).isEqualTo(Status.Code.CANCELLED);
+  }
+
+  @Test
+  void withNoDeadlineWorkStillEndsWithAFailedRequestAndOutlivesAnAnsweredOne() throws Exception {
+    Context.CancellableContext failing = Context.ROOT.withCancellation();
+    Context.CancellableContext answered = Context.ROOT.withCancellation();
+    Context ofFailing = failing.call(() -> Budget.current().handOff());
+    Context ofAnswered = answered.call(() -> Budget.current().handOff());
+    assertThat(failing.call(() -> Budget.current().handOff())).isSameAs(ofFailing);
+
+    failing.cancel(Status.CANCELLED.asRuntimeException());
+    answered.cancel(null);
+
+    assertThat(ofFailing.isCancelled()).isTrue();
+    assertThat(ofAnswered.isCancelled()).isFalse();
+  }
+
+  @Test
+  @Timeout(30)
+  void anEndlessStreamKeepsNothingOfWorkThatHasFinished() throws Exception {
+    Context.Key<Object> key = Context.key("message");
+    try (Context.CancellableContext stream = Context.ROOT.withCancellation()) {
+      Context forOneMessage = stream.withValue(key, new Object());
+      WeakReference<Object> message = new WeakReference<>(key.get(forOneMessage));
+      forOneMessage.run(() -> Budget.current().handOff());
+      forOneMessage = null;
+
+      while (message.get() != null) {
+        System.gc();
+        Thread.sleep(1);
+        stream.withValue(key, "next").run(() -> Budget.current().handOff());
+      }
+      assertThat(stream.isCancelled()).isFalse();
+    }
   }
 
   @Test

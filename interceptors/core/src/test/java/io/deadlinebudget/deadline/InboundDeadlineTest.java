@@ -364,6 +364,8 @@ class InboundDeadlineTest {
     "250000u, 250, INHERITED",
     "99999999H, 60000, CAP",
     "soon, 30000, DEFAULT",
+    "0n, 30000, DEFAULT",
+    "010m, 10, INHERITED",
     "-1S, 30000, DEFAULT"
   })
   void theTimeoutHeaderHoldsWhereTheContextHasNoDeadline(String header, long millis, Limit limit) {

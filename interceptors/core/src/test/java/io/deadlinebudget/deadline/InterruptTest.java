@@ -1,6 +1,7 @@
 package io.deadlinebudget.deadline;
 
 import static java.time.Duration.ofMillis;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -249,12 +250,16 @@ class InterruptTest {
       assertThat(Thread.currentThread().isInterrupted()).isEqualTo(mode == Mode.ENFORCE);
       assertThat(Verdict.from(job.failure()).map(Verdict::method)).contains("job");
     }
+    budgets.open("job", ofMillis(100)).closeAfter(() -> completedFuture("in time")).join();
+    assertThat(budgets.warnings()).isEmpty();
     try (Budget.Scope job = budgets.open("job", ofMillis(100))) {
       job.leave();
       rig.advance(100);
     }
 
     assertThat(Thread.interrupted()).isFalse();
+    assertThat(budgets.warnings().toString().contains("job ran out of time after it had left"))
+        .isEqualTo(mode == Mode.ENFORCE);
   }
 
   @Test

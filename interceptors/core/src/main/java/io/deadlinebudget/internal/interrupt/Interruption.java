@@ -4,10 +4,12 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Scopes;
+import io.deadlinebudget.internal.runtime.Cancellations;
 import io.deadlinebudget.internal.settings.Limits;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.Context;
+import io.grpc.Status;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,7 @@ public final class Interruption {
           "io.grpc.internal.SerializeReentrantCallsDirectExecutor");
 
   private final Thread thread = Thread.currentThread();
+  private final ActiveHop hop;
   private final Context context;
   private final Context.CancellationListener listener;
 
@@ -42,7 +45,8 @@ public final class Interruption {
   @GuardedBy("this")
   private boolean sent;
 
-  private Interruption(Context context, BooleanSupplier wanted) {
+  private Interruption(ActiveHop hop, Context context, BooleanSupplier wanted) {
+    this.hop = hop;
     this.context = context;
     this.listener =
         unused -> {
@@ -65,11 +69,13 @@ public final class Interruption {
       return null;
     }
     if (onTransportThread()) {
-      Section section = hop.kind() == Hop.Kind.ENTRY ? Section.ENTRIES : Section.INBOUND;
-      hop.owner().audit().cannotInterrupt(section, hop.method());
+      warn(
+          hop,
+          "has run on a transport's thread, which is never interrupted; give its handler an"
+              + " executor");
       return null;
     }
-    Interruption interruption = new Interruption(context, wanted);
+    Interruption interruption = new Interruption(hop, context, wanted);
     context.addListener(interruption.listener, Runnable::run);
     return interruption;
   }
@@ -82,6 +88,36 @@ public final class Interruption {
     }
     boolean asked = hop.settings().entries().limitsOf(hop.method(), Limits.NONE).interrupt();
     return asked ? start(hop, context, () -> true) : null;
+  }
+
+  /** Warns that the handler of {@code hop} is a coroutine, which has no one thread. */
+  public static void warnOfCoroutine(ActiveHop hop) {
+    warn(
+        hop,
+        "is a coroutine, which is cancelled and never interrupted; put its blocking code in"
+            + " runInterruptible");
+  }
+
+  /** Does as {@link #stop} for an entry that goes on elsewhere, and warns if it then runs out. */
+  public void leave() {
+    stop();
+    if (!context.isCancelled()) {
+      context.addListener(unused -> warnIfRanOut(), Runnable::run);
+    }
+  }
+
+  private void warnIfRanOut() {
+    if (Cancellations.statusOf(context).getCode() == Status.Code.DEADLINE_EXCEEDED) {
+      warn(
+          hop,
+          "ran out of time after it had left its thread, so nothing was interrupted; in a"
+              + " coroutine, put blocking code in runInterruptible");
+    }
+  }
+
+  private static void warn(ActiveHop hop, String why) {
+    Section section = hop.kind() == Hop.Kind.ENTRY ? Section.ENTRIES : Section.INBOUND;
+    hop.owner().audit().cannotInterrupt(section, hop.method(), why);
   }
 
   /** Stops watching, and clears the interrupt if this sent one. */

@@ -2,6 +2,9 @@ package io.deadlinebudget.internal.runtime;
 
 import io.grpc.Context;
 import io.grpc.Deadline;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +23,10 @@ public final class HandedOffContext {
   /** The Context that the work was handed off from, or the root if that had no deadline. */
   private static final Context.Key<Context> ORIGIN = Context.key("deadline-budget-origin");
 
-  /**
-   * Reactor hands off the same Context for every signal, and each copy would add a listener to it.
-   * An entry goes when its request or scope ends, which is at its deadline at the latest.
-   */
-  private static final Map<Context, Context.CancellableContext> BY_ORIGIN =
-      new ConcurrentHashMap<>();
+  /** Reactor hands off the same Context for every signal, and each copy would add a listener. */
+  private static final Map<Context, Link> BY_ORIGIN = new ConcurrentHashMap<>();
+
+  private static final ReferenceQueue<Context> UNUSED = new ReferenceQueue<>();
 
   /** The Context that tells how a request ended, where its handler has one that outlives it. */
   private static final Context.Key<Context> REQUEST = Context.key("deadline-budget-request");
@@ -42,23 +43,30 @@ public final class HandedOffContext {
 
   /** Returns the Context for work that is handed off from {@code origin}. */
   public static Context of(Context origin) {
-    if (origin.getDeadline() == null) {
-      boolean unchanged = origin.equals(Context.ROOT) || ORIGIN.get(origin) != null;
-      return unchanged ? origin : fork(origin);
+    Deadline deadline = origin.getDeadline();
+    if (deadline == null && (origin.equals(Context.ROOT) || ORIGIN.get(origin) != null)) {
+      return origin;
     }
-    Context known = BY_ORIGIN.get(origin);
-    if (known != null) {
-      return known;
+    Link known = BY_ORIGIN.get(origin);
+    Context shared = known == null ? null : known.get();
+    if (shared != null) {
+      return shared;
+    }
+    for (Reference<?> unused; (unused = UNUSED.poll()) != null; ) {
+      ((Link) unused).remove();
     }
     Context request = REQUEST.get(origin);
-    Context source =
-        request != null && origin.getDeadline().equals(request.getDeadline()) ? request : origin;
-    Context.CancellableContext made = origin.fork().withValue(ORIGIN, source).withCancellation();
-    known = BY_ORIGIN.putIfAbsent(origin, made);
-    if (known != null) {
-      return known;
-    }
-    source.addListener(unused -> ended(origin, source, made), Runnable::run);
+    boolean ofRequest =
+        request != null && deadline != null && deadline.equals(request.getDeadline());
+    Context source = ofRequest ? request : origin;
+    Context.CancellableContext made =
+        origin
+            .fork()
+            .withValue(ORIGIN, deadline == null ? Context.ROOT : source)
+            .withCancellation();
+    Link link = new Link(origin, source, made);
+    BY_ORIGIN.put(origin, link);
+    source.addListener(link, Runnable::run);
     return made;
   }
 
@@ -80,11 +88,40 @@ public final class HandedOffContext {
     return shares ? origin.getDeadline() : null;
   }
 
-  private static void ended(Context origin, Context source, Context.CancellableContext handedOff) {
-    BY_ORIGIN.remove(origin);
-    Throwable cause = source.cancellationCause();
-    if (cause != null) {
-      handedOff.cancel(cause);
+  /**
+   * Passes a request's failure on to its handed-off Context.
+   *
+   * <p>A request with a deadline ends by then, and takes its link with it. Any other may last for
+   * ever, as a stream does, so its link lasts only while some work holds the handed-off Context.
+   */
+  private static final class Link extends WeakReference<Context.CancellableContext>
+      implements Context.CancellationListener {
+    private final Context origin;
+    private final Context source;
+
+    @SuppressWarnings("unused") // It keeps the Context from being collected.
+    private final @Nullable Context kept;
+
+    Link(Context origin, Context source, Context.CancellableContext handedOff) {
+      super(handedOff, UNUSED);
+      this.origin = origin;
+      this.source = source;
+      this.kept = origin.getDeadline() == null ? null : handedOff;
+    }
+
+    @Override
+    public void cancelled(Context ended) {
+      BY_ORIGIN.remove(origin, this);
+      Context.CancellableContext handedOff = get();
+      Throwable cause = source.cancellationCause();
+      if (handedOff != null && cause != null) {
+        handedOff.cancel(cause);
+      }
+    }
+
+    void remove() {
+      BY_ORIGIN.remove(origin, this);
+      source.removeListener(this);
     }
   }
 }

@@ -35,6 +35,8 @@ final class Workers implements Executor {
     return task -> {
       Thread thread = new Thread(null, task, prefix + count.incrementAndGet(), 0, false);
       thread.setDaemon(true);
+      // A container reports a leak if a thread keeps the class loader of the request that made it.
+      thread.setContextClassLoader(Workers.class.getClassLoader());
       return thread;
     };
   }

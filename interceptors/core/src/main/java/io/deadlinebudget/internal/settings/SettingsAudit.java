@@ -116,16 +116,11 @@ public final class SettingsAudit {
     }
   }
 
-  /** Notes that a handler which should be interrupted runs on a transport's thread. */
-  public void cannotInterrupt(Section section, String name) {
+  /** Notes that a handler which should be interrupted cannot be. {@code why} follows its name. */
+  public void cannotInterrupt(Section section, String name, String why) {
     String path = settings.get().policy().source(section, name, "interrupt").orElse(null);
     if (path != null && !contradictions.containsKey(path)) {
-      Warning warning =
-          new Warning(
-              path,
-              Printable.text(name)
-                  + " has run on a transport's thread, which is never interrupted; give its"
-                  + " handler an executor");
+      Warning warning = new Warning(path, Printable.text(name) + " " + why);
       contradictions.put(path, warning);
       log(List.of(warning));
     }

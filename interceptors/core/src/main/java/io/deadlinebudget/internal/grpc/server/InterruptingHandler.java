@@ -53,6 +53,9 @@ record InterruptingHandler<Q, A>(InboundCall<Q, A> inbound, ServerCallHandler<Q,
       if (interruption != null) {
         interruption.stop();
       }
+      if (inbound.closesWhenDone()) {
+        Interruption.warnOfCoroutine(inbound.hop());
+      }
     }
   }
 }

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 final class TimeoutHeader {
   private static final Metadata.Key<String> KEY =
       Metadata.Key.of("grpc-timeout", Metadata.ASCII_STRING_MARSHALLER);
-  private static final Pattern FORM = Pattern.compile("([0-9]{1,8})([HMSmun])");
+  private static final Pattern FORM = Pattern.compile("(?!0+[^0-9])([0-9]{1,8})([HMSmun])");
   private static final Map<String, ChronoUnit> UNITS =
       Map.of(
           "H", ChronoUnit.HOURS,
@@ -25,7 +25,10 @@ final class TimeoutHeader {
 
   private TimeoutHeader() {}
 
-  /** Adds the header's deadline if the Context has none. A malformed header counts as absent. */
+  /**
+   * Adds the header's deadline if the Context has none. A malformed header counts as absent. So
+   * does zero, which Armeria reads as no limit, and which its older clients send to mean that.
+   */
   static Inheritance addTo(Inheritance from, Metadata headers) {
     String text = from.deadline() == null ? headers.get(KEY) : null;
     Matcher parts = text == null ? null : FORM.matcher(text);
