@@ -77,6 +77,8 @@ public suspend fun <T> withDetachedBudget(
  * Does as [withBudget], for a request that does not come through gRPC, such as a job or a message.
  * It keeps the service's reserve, and [timeout] holds in observe-only mode too. With a timeout that
  * is not positive, the block is refused. See [DeadlineBudgets.open].
+ *
+ * A policy's `interrupt` does not reach a coroutine, so put blocking code in `runInterruptible`.
  */
 public suspend fun <T> DeadlineBudgets.withEntry(
   name: String,

@@ -88,9 +88,10 @@ private class ScopeRun<T>(private val name: String, private val scope: Budget.Sc
       if (job.launchedChildren().any { !it.isCancelled }) {
         childWasCutShort = true
       }
-      // If the scope has ended, the calls must hear its reason, which may be a timeout.
-      if (!context.isCancelled) {
-        calls.cancel(null)
+      // If the scope has ended, the calls must hear its reason, which may be a timeout. A block
+      // that has returned leaves them to the scope's close, which spares a body yet to be read.
+      if (job.isCancelled && !context.isCancelled) {
+        calls.cancel(Status.CANCELLED.asRuntimeException())
       }
     }
     if (cancelsBlock) {

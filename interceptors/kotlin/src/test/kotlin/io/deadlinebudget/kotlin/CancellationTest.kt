@@ -1,12 +1,16 @@
 package io.deadlinebudget.kotlin
 
+import io.deadlinebudget.Budget
 import io.deadlinebudget.event.Limit
 import io.deadlinebudget.policy.Mode
+import io.deadlinebudget.spi.OutboundHop
 import io.grpc.Context
+import io.grpc.Metadata
 import io.grpc.Status
 import io.grpc.StatusException
 import io.grpc.kotlin.GrpcContextElement
 import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.TimeoutCancellationException
 import kotlinx.coroutines.async
@@ -194,6 +198,33 @@ class CancellationTest : OrdersTest() {
 
     assertThat(failure.code).isEqualTo(Status.Code.NOT_FOUND)
     assertThat(now).isEqualTo(10)
+  }
+
+  @Test
+  fun `a response that the block returns can still be read`() = inJob {
+    val download = withBudget("download", 80.milliseconds) {
+      checkNotNull(OutboundHop.start(Context.current(), "http", "files")).apply { handOver {} }
+    }
+
+    assertThat(download.failure()).isNull()
+    download.end(Status.Code.OK, Metadata())
+  }
+
+  @Test
+  fun `cancelling the coroutine cancels the work that it handed off`() = inJob {
+    val handedOff = CompletableDeferred<Context>()
+    coroutineScope {
+      val job = launch {
+        withBudget("pricing", 80.milliseconds) {
+          handedOff.complete(Budget.current().handOff())
+          awaitCancellation()
+        }
+      }
+      handedOff.await()
+      job.cancelAndJoin()
+    }
+
+    assertThat(handedOff.await().isCancelled).isTrue()
   }
 
   @Test

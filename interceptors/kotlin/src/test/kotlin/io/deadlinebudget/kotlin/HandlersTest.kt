@@ -156,6 +156,17 @@ class HandlersTest(private val transport: Transport, private val wrapped: Boolea
   }
 
   @Test
+  fun `a warning says that a coroutine cannot be interrupted`(): Unit = runBlocking {
+    val budgets = settings.inbound(HopPolicy.defaults().withInterrupt(true)).build()
+    val service = ServerInterceptors.intercept(Store { it }, budgets.serverInterceptor())
+
+    rig.channel(rig.server(transport, {}, service)).get("a")
+
+    until { budgets.warnings().isNotEmpty() }
+    assertThat(budgets.warnings().toString()).contains("is a coroutine", "runInterruptible")
+  }
+
+  @Test
   fun `a cancelled call keeps its permit until its coroutine ends`(): Unit = runBlocking {
     val cleaningUp = CompletableDeferred<Unit>()
     val store = serve(settings.admission(Admission.concurrency(1))) {
