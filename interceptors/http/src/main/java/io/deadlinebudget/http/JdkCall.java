@@ -1,7 +1,5 @@
 package io.deadlinebudget.http;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.deadlinebudget.event.Verdict;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
@@ -20,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +34,7 @@ final class JdkCall<T> {
   private static final Duration TIMER_SLACK = Duration.ofMillis(2);
 
   /** How long we wait for the JDK's timer, which starts a little after the hop's. */
-  private static final Executor AFTER_GRACE =
-      CompletableFuture.delayedExecutor(25, MILLISECONDS, SpareThreads.POOL);
+  private static final long GRACE_MILLIS = 25;
 
   private final OutboundExchange exchange;
   private final CompletableFuture<HttpResponse<T>> result = new Cancelling<>();
@@ -103,7 +99,7 @@ final class JdkCall<T> {
 
   private void timeUp() {
     if (relay == null) {
-      AFTER_GRACE.execute(exchange.hop()::expire);
+      SpareThreads.executeAfter(GRACE_MILLIS, exchange.hop()::expire);
     } else {
       exchange.hop().expire();
     }

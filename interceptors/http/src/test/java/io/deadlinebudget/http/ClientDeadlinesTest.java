@@ -111,7 +111,8 @@ class ClientDeadlinesTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"STRING", "STRING_ASYNC", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE"})
+  @EnumSource(
+      names = {"STRING", "STRING_ASYNC", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE", "OKHTTP_INTERCEPTOR"})
   void aPolicyCapsTheWaitForOneHost(Fetch fetch) throws Exception {
     caller.budgets.update(
         BudgetPolicy.parse("{\"scopes\":{\"http/127.0.0.1\":{\"cap\":\"20s\"}}}"));
@@ -126,7 +127,8 @@ class ClientDeadlinesTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"STRING", "STRING_ASYNC", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE"})
+  @EnumSource(
+      names = {"STRING", "STRING_ASYNC", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE", "OKHTTP_INTERCEPTOR"})
   void nothingIsSentOnceTheBudgetIsSpent(Fetch fetch) {
     Future<String> work =
         caller.start(

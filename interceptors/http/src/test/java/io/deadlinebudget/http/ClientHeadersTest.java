@@ -38,7 +38,7 @@ class ClientHeadersTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"STRING", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE"})
+  @EnumSource(names = {"STRING", "OKHTTP_EXECUTE", "OKHTTP_ENQUEUE", "OKHTTP_INTERCEPTOR"})
   void aCallPassesOnItsTimeItsPriorityAndItsCaller(Fetch fetch) throws Exception {
     caller.budgets.update(BudgetPolicy.parse("{\"entries\":{\"request\":{\"priority\":\"low\"}}}"));
     caller.call(() -> fetch.text(peer.uri("/bytes/1")));

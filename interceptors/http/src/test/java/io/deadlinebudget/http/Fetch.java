@@ -36,12 +36,15 @@ enum Fetch {
   PUBLISHER,
   FILE,
   OKHTTP_EXECUTE,
-  OKHTTP_ENQUEUE;
+  OKHTTP_ENQUEUE,
+  OKHTTP_INTERCEPTOR;
 
   static final HttpClient STOCK_JDK = HttpClient.newHttpClient();
   static final OkHttpClient STOCK_OK = new OkHttpClient();
   static final HttpClient JDK = BudgetHttpClient.wrap(STOCK_JDK);
   static final OkHttpClient OK = BudgetOkHttp.wrap(STOCK_OK);
+  static final OkHttpClient INTERCEPTED =
+      STOCK_OK.newBuilder().addInterceptor(BudgetOkHttp.interceptor()).build();
 
   static HttpRequest get(URI uri) {
     return HttpRequest.newBuilder(uri).build();
@@ -52,7 +55,7 @@ enum Fetch {
   }
 
   boolean isOkHttp() {
-    return this == OKHTTP_EXECUTE || this == OKHTTP_ENQUEUE;
+    return name().startsWith("OKHTTP");
   }
 
   Class<? extends IOException> timeout() {
@@ -107,12 +110,18 @@ enum Fetch {
       }
       case OKHTTP_EXECUTE -> read(OK.newCall(okGet(uri)).execute(), responded);
       case OKHTTP_ENQUEUE -> read(await(enqueue(uri)), responded);
+      case OKHTTP_INTERCEPTOR -> read(INTERCEPTED.newCall(okGet(uri)).execute(), responded);
     };
   }
 
   static CompletableFuture<Response> enqueue(URI uri) {
+    return enqueue(OK, okGet(uri));
+  }
+
+  static CompletableFuture<Response> enqueue(OkHttpClient client, Request request) {
     CompletableFuture<Response> result = new CompletableFuture<>();
-    OK.newCall(okGet(uri))
+    client
+        .newCall(request)
         .enqueue(
             new Callback() {
               @Override

@@ -1,12 +1,17 @@
 package io.deadlinebudget.spring.clients;
 
+import io.deadlinebudget.Budget;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.http.ClientOptions;
 import io.deadlinebudget.http.OutboundExchange;
 import io.grpc.Context;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -14,8 +19,10 @@ import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
+import reactor.core.Scannable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.SignalType;
 import reactor.core.publisher.Sinks;
 
 /**
@@ -27,13 +34,55 @@ record BudgetExchangeFilter(ClientOptions options) implements ExchangeFilterFunc
   public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
     return Mono.deferContextual(
         view -> {
-          Context context = view.<Context>getOrEmpty(Context.class).orElseGet(Context::current);
+          Context context =
+              view.<Context>getOrEmpty(Context.class)
+                  .map(BudgetExchangeFilter::handedOff)
+                  .orElseGet(Context::current);
           String host = OutboundExchange.hostOf(request.url());
           OutboundExchange exchange = OutboundExchange.start(context, host, options);
           return exchange == null
               ? next.exchange(request)
               : new Call(exchange, request).send(host, next);
         });
+  }
+
+  /** A pipeline may keep its Reactor context long after the request has been answered. */
+  private static Context handedOff(Context captured) {
+    Context previous = captured.attach();
+    try {
+      return Budget.current().handOff();
+    } finally {
+      captured.detach(previous);
+    }
+  }
+
+  /**
+   * Spring's JDK connector shares its body through an operator that passes no cancellation on, so
+   * the connection would stay open. This cancels the JDK's own subscription at the top of the
+   * chain.
+   */
+  private static Flux<DataBuffer> closedOnCancel(Flux<DataBuffer> body) {
+    return Flux.defer(
+        () -> {
+          AtomicReference<Subscription> nearest = new AtomicReference<>();
+          return body.doOnSubscribe(nearest::set)
+              .doFinally(
+                  signal -> {
+                    if (signal == SignalType.CANCEL) {
+                      cancelJdkSource(nearest.get());
+                    }
+                  });
+        });
+  }
+
+  private static void cancelJdkSource(@Nullable Subscription nearest) {
+    Object source = nearest;
+    while (source instanceof Scannable operator) {
+      source = operator.scanUnsafe(Scannable.Attr.PARENT);
+    }
+    if (source instanceof Flow.Subscriber<?> && source instanceof Subscription ofTheJdk) {
+      ofTheJdk.cancel();
+    }
   }
 
   /** One subscription's exchange. The client's threads and the hop's race, and the first counts. */
@@ -83,7 +132,7 @@ record BudgetExchangeFilter(ClientOptions options) implements ExchangeFilterFunc
       exchange.responded(
           response.statusCode().value(), response.headers().asHttpHeaders()::getFirst);
       responded = true;
-      return response.mutate().body(this::watched).build();
+      return response.mutate().body(body -> watched(closedOnCancel(body))).build();
     }
 
     private Flux<DataBuffer> watched(Flux<DataBuffer> body) {

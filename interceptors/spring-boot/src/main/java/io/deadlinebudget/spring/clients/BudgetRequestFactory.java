@@ -6,7 +6,6 @@ import java.net.URI;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.http.client.SimpleClientHttpRequestFactory;
 
 /**
  * Puts another factory's requests under the budget. It is no interceptor, since with any of those
@@ -16,9 +15,6 @@ record BudgetRequestFactory(ClientHttpRequestFactory factory, ClientOptions opti
     implements ClientHttpRequestFactory {
 
   static ClientHttpRequestFactory wrap(ClientHttpRequestFactory factory, ClientOptions options) {
-    if (factory instanceof SimpleClientHttpRequestFactory) {
-      Warnings.simpleFactory();
-    }
     return factory instanceof BudgetRequestFactory
         ? factory
         : new BudgetRequestFactory(factory, options);

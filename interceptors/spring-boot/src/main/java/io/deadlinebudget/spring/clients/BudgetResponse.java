@@ -15,17 +15,18 @@ import org.springframework.http.client.ClientHttpResponse;
 /**
  * A blocking response that ends when its hop is cut, whichever client is beneath it.
  *
- * <p>One thread at a time waits or reads, and another may cut. Where the client has no {@link
- * Abort}, the cut closes the body and interrupts the thread. The monitor makes sure that an
+ * <p>One thread at a time waits or reads, and another may cut. Where its {@link Abort} cannot
+ * disconnect, the cut closes the body and interrupts the thread. The monitor makes sure that an
  * interrupt reaches a thread only while it is inside the client, and is cleared when it leaves.
  */
 final class BudgetResponse implements ClientHttpResponse {
-  private interface Blocking<T> {
+  interface Blocking<T> {
     T run() throws IOException;
   }
 
   private final OutboundExchange exchange;
-  private final @Nullable Runnable abort;
+  private final @Nullable Runnable disconnect;
+  private final @Nullable SpareThread spare;
   private volatile @Nullable ClientHttpResponse response;
   private volatile @Nullable InputStream clientsBody;
   private @Nullable InputStream body;
@@ -37,16 +38,17 @@ final class BudgetResponse implements ClientHttpResponse {
   @GuardedBy("this")
   private boolean interrupted;
 
-  private BudgetResponse(OutboundExchange exchange, @Nullable Runnable abort) {
+  private BudgetResponse(OutboundExchange exchange, Abort abort) {
     this.exchange = exchange;
-    this.abort = abort;
+    this.disconnect = abort.disconnect();
+    this.spare = abort.spare();
   }
 
   /** Sends the request, and waits for the response's headers. */
   static BudgetResponse await(ClientHttpRequest request, OutboundExchange exchange)
       throws IOException {
-    BudgetResponse response = new BudgetResponse(exchange, Abort.of(request, exchange.hop()));
     exchange.hop().reached(Verdict.Stage.WAITING);
+    BudgetResponse response = new BudgetResponse(exchange, Abort.of(request, exchange.hop()));
     exchange.hop().onCut(response::cut);
     try {
       response.block(() -> response.receive(request));
@@ -69,7 +71,7 @@ final class BudgetResponse implements ClientHttpResponse {
   private ClientHttpResponse receive(ClientHttpRequest request) throws IOException {
     ClientHttpResponse received = request.execute();
     response = received;
-    if (abort == null) {
+    if (disconnect == null) {
       clientsBody(); // It is all that a cut can close.
     }
     exchange.responded(received.getStatusCode().value(), received.getHeaders()::getFirst);
@@ -104,8 +106,11 @@ final class BudgetResponse implements ClientHttpResponse {
   }
 
   private void cut() {
-    if (abort != null) {
-      abort.run();
+    if (spare != null) {
+      spare.cut();
+    }
+    if (disconnect != null) {
+      disconnect.run();
       return;
     }
     // Before Java 20, a reader of the JDK's client wakes only at an interrupt that follows a close.
@@ -164,16 +169,17 @@ final class BudgetResponse implements ClientHttpResponse {
     if (received == null) {
       return;
     }
+    Blocking<?> drain =
+        () -> {
+          received.close();
+          return received;
+        };
     try {
-      block(
-          () -> {
-            received.close();
-            return received;
-          });
+      block(() -> spare == null ? drain.run() : spare.run(drain));
     } catch (IOException stopped) {
       cut();
-      // After an abort there is nothing to free, and HttpURLConnection would connect again.
-      if (abort == null) {
+      // After a disconnect there is nothing to free, and HttpURLConnection would connect again.
+      if (disconnect == null) {
         received.close();
       }
     }
@@ -186,12 +192,17 @@ final class BudgetResponse implements ClientHttpResponse {
   private final class Body extends InputStream {
     @Override
     public int read() throws IOException {
-      return block(() -> clientsBody().read());
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
     }
 
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
-      return block(() -> clientsBody().read(into, offset, length));
+      return block(
+          () ->
+              spare == null
+                  ? clientsBody().read(into, offset, length)
+                  : spare.read(clientsBody(), into, offset, length));
     }
 
     @Override

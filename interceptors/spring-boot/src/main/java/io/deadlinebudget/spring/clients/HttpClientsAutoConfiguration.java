@@ -23,7 +23,6 @@ import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.web.client.RestClient;
 
 /**
@@ -116,12 +115,7 @@ public final class HttpClientsAutoConfiguration {
     @Order(Ordered.LOWEST_PRECEDENCE)
     WebClientCustomizer deadlineBudgetWebClientCustomizer(HttpClientProperties properties) {
       BudgetExchangeFilter filter = new BudgetExchangeFilter(properties.toOptions());
-      return builder -> {
-        if (SpringFields.read(builder, "connector") instanceof JdkClientHttpConnector) {
-          Warnings.jdkConnector();
-        }
-        builder.filter(filter);
-      };
+      return builder -> builder.filter(filter);
     }
   }
 }

@@ -11,20 +11,6 @@ final class Warnings {
 
   private Warnings() {}
 
-  static void simpleFactory() {
-    once(
-        "The simple request factory cannot stop a read of a response's body. A call ends at the"
-            + " first byte after its budget, or up to one more budget late if none comes. Use"
-            + " another, such as spring.http.clients.imperative.factory=jdk");
-  }
-
-  static void jdkConnector() {
-    once(
-        "WebClient's JDK connector passes on no cancellation of a response's body. A call ends"
-            + " with its budget, but keeps its connection until the body ends. Use another, such"
-            + " as spring.http.clients.reactive.connector=reactor");
-  }
-
   static void unknownRequest(Class<?> type) {
     once(
         "The budget can stop a "

@@ -124,7 +124,7 @@ class HttpClientsAutoConfigurationTest {
                               .doesNotContainKey("deadline-budget-caller"));
               assertThat(caller.heard.awaitEnded(Hop.Kind.SCOPE, 6)).hasSize(6);
 
-              assertThat(log.toString()).contains("JDK connector").doesNotContain("have no budget");
+              assertThat(log.toString()).doesNotContain("have no budget");
               sentBy(
                   rest.build().mutate().requestFactory(new JdkClientHttpRequestFactory()).build());
               assertThat(log.toString()).contains("have no budget");

@@ -1,8 +1,11 @@
 package io.deadlinebudget.spring.clients;
 
 import static io.deadlinebudget.fixture.Caller.failureOf;
+import static java.lang.Thread.State.TIMED_WAITING;
+import static java.lang.Thread.State.WAITING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -15,6 +18,9 @@ import io.deadlinebudget.http.ClientOptions;
 import io.grpc.Status;
 import java.io.InputStream;
 import java.net.SocketTimeoutException;
+import java.util.EnumSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
@@ -22,6 +28,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequestFactory;
@@ -126,11 +133,24 @@ class RestClientTest {
     assertThat(peer.next().awaitClosed()).isTrue();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aStalledBodyEndsWithTheBudget(Factory factory) throws Exception {
+    Future<Throwable> work = startReading(factory, "/stall");
+    caller.spendAll();
+
+    assertTimedOut(work.get(), Verdict.Stage.RUNNING);
+  }
+
   @Test
-  void theSimpleFactoryEndsAStalledBodyByItsReadTimeout() {
+  void theSimpleFactoryFreesAStalledConnectionByItsReadTimeout() throws Exception {
     try (Budget.Scope request =
         DeadlineBudgets.builder("orders").build().open("request", ofMillis(200))) {
       assertThat(Verdict.from(catchThrowable(() -> text(Factory.SIMPLE, "/stall")))).isPresent();
+    }
+    // On a busy machine, the budget may end before anything is sent.
+    for (HttpPeer.Seen request : peer.seen) {
+      assertThat(request.awaitClosed()).isTrue();
     }
   }
 
@@ -157,6 +177,44 @@ class RestClientTest {
               () -> client.get().uri(peer.unconnectable()).retrieve().toBodilessEntity());
       assertThat(Verdict.from(thrown)).isPresent();
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"APACHE", "JETTY"})
+  void aWaitForAConnectionIsToldFromAWaitForTheResponse(Factory kind) throws Exception {
+    ClientHttpRequestFactory oneConnection =
+        kind == Factory.APACHE
+            ? ClientHttpRequestFactoryBuilder.httpComponents()
+                .withConnectionManagerCustomizer(pool -> pool.setMaxConnPerRoute(1))
+                .build()
+            : ClientHttpRequestFactoryBuilder.jetty()
+                .withHttpClientCustomizer(client -> client.setMaxConnectionsPerDestination(1))
+                .build();
+    RestClient client =
+        RestClient.builder()
+            .requestFactory(BudgetRequestFactory.wrap(oneConnection, ClientOptions.defaults()))
+            .build();
+    Callable<?> hang = () -> client.get().uri(peer.uri("/hang")).retrieve().toBodilessEntity();
+    Future<?> first = caller.start(hang);
+    peer.next();
+    CompletableFuture<Thread> thread = new CompletableFuture<>();
+    Future<?> second =
+        caller.start(
+            () -> {
+              try (Budget.Scope shorter = Budget.current().cap("second", ofSeconds(20))) {
+                thread.complete(Thread.currentThread());
+                return hang.call();
+              }
+            });
+    while (!EnumSet.of(WAITING, TIMED_WAITING).contains(thread.get().getState())) {
+      Thread.sleep(1);
+    }
+
+    caller.advance(20_000);
+    assertTimedOut(failureOf(second), Verdict.Stage.CONNECTING);
+    caller.advance(39_000);
+    assertTimedOut(failureOf(first), Verdict.Stage.WAITING);
+    ((DisposableBean) oneConnection).destroy();
   }
 
   @ParameterizedTest

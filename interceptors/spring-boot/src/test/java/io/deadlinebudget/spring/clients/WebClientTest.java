@@ -75,8 +75,7 @@ class WebClientTest {
     caller.spendAll();
 
     assertThat(stageOf(failureOf(work))).isEqualTo(Verdict.Stage.RUNNING);
-    // Start-up warns that Spring's JDK connector cannot let go of a body.
-    assertThat(connector == Connector.JDK || peer.next().awaitClosed()).isTrue();
+    assertThat(peer.next().awaitClosed()).isTrue();
   }
 
   @ParameterizedTest
@@ -96,10 +95,31 @@ class WebClientTest {
     assertThat(seen.awaitClosed()).isTrue();
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aReaderThatStopsEarlyFreesTheConnection(Connector connector) throws Exception {
+    String first = caller.call(get(connector, "/drip").bodyToFlux(String.class)::blockFirst);
+
+    assertThat(first).isEqualTo("x");
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
   @Test
-  void aBodyThatIsNeverReadIsFreedAtTheDeadline() throws Exception {
+  void aPipelineThatKeepsTheContextOfAnAnsweredRequestIsNotRefused() throws Exception {
+    Context answered = caller.call(Context::current);
+    caller.advance(120_000);
+
+    Mono<String> audit = get(Connector.REACTOR, "/bytes/1").bodyToMono(String.class);
+
+    assertThat(audit.contextWrite(context -> context.put(Context.class, answered)).block())
+        .isEqualTo("0");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aBodyThatIsNeverReadIsFreedAtTheDeadline(Connector connector) throws Exception {
     Flux<String> body =
-        caller.call(get(Connector.REACTOR, "/drip").toEntityFlux(String.class)::block).getBody();
+        caller.call(get(connector, "/drip").toEntityFlux(String.class)::block).getBody();
     caller.spendAll();
 
     assertThat(peer.next().awaitClosed()).isTrue();
