@@ -13,6 +13,7 @@ import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
+import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.HopPolicy;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.CallOptions;
@@ -20,6 +21,7 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.Context;
+import io.grpc.Contexts;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
@@ -65,6 +67,17 @@ class OtherInterceptorsTest {
             around.accept(call, super::onHalfClose);
           }
         };
+      }
+    };
+  }
+
+  /** Returns an interceptor that serves every call in {@code context}. */
+  private static ServerInterceptor within(Context context) {
+    return new ServerInterceptor() {
+      @Override
+      public <Q, A> ServerCall.Listener<Q> interceptCall(
+          ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+        return Contexts.interceptCall(context, call, headers, next);
       }
     };
   }
@@ -164,6 +177,54 @@ class OtherInterceptorsTest {
     rig.advance(100);
     assertThat(cancelled).containsExactly("ada");
     assertThat(reply.verdict().limit()).isEqualTo(Limit.CAP);
+  }
+
+  @Test
+  void aContextThatOutlivesItsCallsKeepsNoneOfThem() {
+    DeadlineBudgets budgets = rig.virtualBudgets("store").admission(Admission.adaptive()).build();
+    Context.CancellableContext untilShutdown =
+        Context.ROOT.withDeadline(rig.within(10_000).getDeadline(), rig.time.scheduler());
+    List<WeakReference<Context>> seen = new ArrayList<>();
+    Server server =
+        rig.virtualServer(
+            b -> budgets.configure(b).intercept(within(untilShutdown)),
+            Handlers.answering(
+                request -> {
+                  seen.add(new WeakReference<>(Context.current()));
+                  return request;
+                }));
+    Channel channel = rig.virtualChannel(server);
+
+    for (int call = 0; call < 10; call++) {
+      assertThat(Reply.get(channel, CallOptions.DEFAULT).code()).isEqualTo(Status.Code.OK);
+    }
+    System.gc();
+
+    assertThat(seen).hasSize(10).allMatch(context -> context.get() == null);
+  }
+
+  @Test
+  void aCallThatAnOuterInterceptorClosesIsReportedAsEndedThoughItsContextNeverEnds() {
+    DeadlineBudgets budgets = rig.virtualBudgets("store").build();
+    ServerInterceptor denying =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            ServerCall.Listener<Q> listener = next.startCall(call, headers);
+            call.close(Status.PERMISSION_DENIED, new Metadata());
+            return listener;
+          }
+        };
+    Server server =
+        rig.virtualServer(
+            b -> budgets.configure(b).intercept(within(Context.ROOT)).intercept(denying),
+            Handlers.service(Methods.UPLOAD, (call, headers) -> new ServerCall.Listener<>() {}));
+
+    Reply reply = Reply.open(rig.virtualChannel(server), Methods.UPLOAD, CallOptions.DEFAULT);
+
+    assertThat(reply.code()).isEqualTo(Status.Code.PERMISSION_DENIED);
+    assertThat(rig.heard.ended).hasSize(1);
   }
 
   @Test

@@ -31,10 +31,12 @@ import java.sql.SQLTimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A handler's own codes, trailers and details, on Netty and beside exception mappers. */
 class OwnErrorsTest {
@@ -244,5 +246,32 @@ class OwnErrorsTest {
     assertThat(quoted.code()).isEqualTo(Code.ABORTED);
     assertThat(quoted.trailers().containsKey(DETAILS)).isFalse();
     assertThat(quoted.status() + " " + quoted.trailers()).doesNotContain("jdbc");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFailureWhoseCausesFormACycleIsAnsweredAsInPlainGrpc(boolean edge) {
+    RuntimeException cyclic = new IllegalStateException("thrown by the test's handler");
+    cyclic.initCause(new IllegalStateException(cyclic));
+    Server server =
+        rig.server(
+            Transport.NETTY,
+            settings.edge(edge).build()::configure,
+            Handlers.get(
+                (request, reply) -> {
+                  if (request.equals("throw")) {
+                    throw cyclic;
+                  }
+                  reply.onError(Code.valueOf(request).toStatus().withCause(cyclic).asException());
+                }));
+    Channel channel = rig.channel(server);
+
+    assertThat(Stream.of("throw", "INTERNAL", "DEADLINE_EXCEEDED"))
+        .map(
+            request -> Reply.open(channel, Methods.GET, CallOptions.DEFAULT).finish(request).code())
+        .containsExactly(Code.UNKNOWN, Code.INTERNAL, Code.DEADLINE_EXCEEDED);
+    assertThat(rig.heard.ended)
+        .extracting(end -> end.outcome().code())
+        .containsExactly(Code.UNKNOWN, Code.INTERNAL, Code.DEADLINE_EXCEEDED);
   }
 }

@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.hop;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.runtime.Cancellations;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.wire.Causes;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
@@ -26,8 +27,8 @@ public final class OpenScope {
   private record Result(Status.Code code, @Nullable Verdict verdict) {
     Result failedWith(Throwable failure) {
       return new Result(
-          Status.fromThrowable(failure).getCode(),
-          verdict != null ? verdict : Verdict.from(failure).orElse(null));
+          Causes.statusOf(failure).getCode(),
+          verdict != null ? verdict : Causes.verdictOf(failure).orElse(null));
     }
   }
 

@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.hop;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -153,9 +154,7 @@ public final class Request {
     Object[] marks =
         cause == null
             ? new Object[] {trailers, answer}
-            : new Object[] {
-              trailers, answer, Status.trailersFromThrowable(cause), Status.fromThrowable(cause)
-            };
+            : new Object[] {trailers, answer, Causes.trailersOf(cause), Causes.statusOf(cause)};
     synchronized (this) {
       if (failures == null) {
         return null;

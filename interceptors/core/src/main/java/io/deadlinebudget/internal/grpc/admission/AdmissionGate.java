@@ -9,6 +9,7 @@ import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.Service;
 import io.deadlinebudget.internal.lookup.MethodLookup;
 import io.deadlinebudget.internal.runtime.Events;
+import io.deadlinebudget.internal.runtime.SerialQueue;
 import io.deadlinebudget.internal.settings.AdmissionRule;
 import io.deadlinebudget.policy.Admission;
 import io.grpc.Metadata;
@@ -38,6 +39,9 @@ public final class AdmissionGate implements Gate {
   private final Map<String, MethodLoad> methods = new ConcurrentHashMap<>();
   private final MethodLoad otherMethods = new MethodLoad();
 
+  /** Two changes that overlapped could leave a limit with the bounds of the older one. */
+  private final SerialQueue changes = new SerialQueue();
+
   private AdmissionGate(Service service, Callers callers) {
     this.service = service;
     this.callers = callers;
@@ -54,6 +58,10 @@ public final class AdmissionGate implements Gate {
 
   /** Applies the service's present settings to the calls that wait, and shows their gauges. */
   public void settingsChanged() {
+    changes.execute(this::followSettings);
+  }
+
+  private void followSettings() {
     MethodLookup<Optional<AdmissionRule>> rules = service.settings().admission();
     Stream.concat(Stream.of(rules.forAll()), rules.named().values().stream())
         .flatMap(Optional::stream)

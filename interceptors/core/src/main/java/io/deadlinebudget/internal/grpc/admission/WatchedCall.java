@@ -107,23 +107,14 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
   }
 
   /** A coroutine is about to start on its message. Returns false if its permit is gone. */
-  final synchronized boolean launch() {
-    if (cancelled && ended && inbound.hop().enforced()) {
-      return false;
-    }
-    started = true;
-    returned = true;
-    return true;
+  final boolean launch() {
+    return begin(true);
   }
 
   /** Delivers the half-close, on which gRPC runs the method of a handler that takes one request. */
   final void run(ServerCall.Listener<Q> handler) {
-    synchronized (this) {
-      if (cancelled && ended && inbound.hop().enforced()) {
-        return; // Its permit is gone.
-      }
-      started = true;
-      returned = false;
+    if (!begin(false)) {
+      return;
     }
     boolean threw = true;
     try {
@@ -181,11 +172,27 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
       missed();
     }
     if (neverStarted) {
-      workEnded(outcome == Result.MISSED ? outcome : Result.NEVER_RAN, now(), mayBeOnTimer);
+      stopWatching(outcome == Result.MISSED ? outcome : Result.NEVER_RAN, now(), mayBeOnTimer);
       leftBeforeStarting();
     } else if (mayBeWorking) {
       endAfterGrace();
     }
+  }
+
+  /**
+   * Returns whether the handler gets its event. A stream's handler is at work already, and does.
+   */
+  private boolean begin(boolean returnsAtOnce) {
+    boolean needsPermit = inbound.hop().enforced() && takesOneRequest();
+    synchronized (this) {
+      if (!(needsPermit && cancelled && ended)) {
+        started = true;
+        returned = returnsAtOnce;
+        return true;
+      }
+    }
+    inbound.startHandler(); // Its Context is cancelled, so this refuses, which closes the call.
+    return false;
   }
 
   private void handlerReturned(boolean threw) {
@@ -236,6 +243,12 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     if (timer != null) {
       timer.cancel(false);
     }
+    stopWatching(outcome, endedAt, mayBeOnTimer);
+  }
+
+  private void stopWatching(Result outcome, long endedAt, boolean mayBeOnTimer) {
+    // An outer interceptor may have given the call a Context that outlives it.
+    inbound.context().removeListener(this);
     workEnded(outcome, endedAt, mayBeOnTimer);
   }
 

@@ -9,6 +9,7 @@ import io.deadlinebudget.internal.grpc.channel.RetryRoute;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.retry.Charge;
+import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.PriorityHeaders;
 import io.deadlinebudget.internal.wire.RetryHeaders;
@@ -84,7 +85,7 @@ final class OutboundCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
     } catch (RuntimeException | Error thrown) {
       if (!ended) {
         ended = true;
-        outgoing.hop().reportEnd(Status.fromThrowable(thrown).getCode(), null, 0, 0);
+        outgoing.hop().reportEnd(Causes.statusOf(thrown).getCode(), null, 0, 0);
       }
       throw thrown;
     }

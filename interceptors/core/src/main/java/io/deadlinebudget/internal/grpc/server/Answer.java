@@ -5,6 +5,7 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.deadlinebudget.internal.wire.RetryInfo;
@@ -15,13 +16,10 @@ import java.nio.channels.ClosedByInterruptException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a failed inbound call tells its caller: the verdict, and whether to retry. */
 record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
-  private static final int MOST_CAUSES = 100;
-
   static Answer of(Status status) {
     return new Answer(status, new Metadata(), null);
   }
@@ -41,12 +39,11 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
    * own status. Returns null for any other exception.
    */
   static @Nullable Answer thrown(Throwable thrown, ActiveHop hop) {
-    Status status = Status.fromThrowable(thrown).withCause(thrown);
+    Status status = Causes.statusOf(thrown).withCause(thrown);
     if (status.getCode() != Status.Code.DEADLINE_EXCEEDED && timeoutAmong(thrown).isEmpty()) {
       return null;
     }
-    Metadata trailers =
-        Objects.requireNonNullElse(Status.trailersFromThrowable(thrown), new Metadata());
+    Metadata trailers = Objects.requireNonNullElse(Causes.trailersOf(thrown), new Metadata());
     if (requestOf(hop).received(trailers)) {
       // The handler did not choose to forward these. Only the details are a part of the status.
       Metadata downstreams = trailers;
@@ -95,9 +92,9 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
 
   /** Prepares an escaping exception for an outer interceptor that may forward its trailers. */
   static void amendTrailersOf(Throwable thrown, ActiveHop hop) {
-    Metadata trailers = Status.trailersFromThrowable(thrown);
+    Metadata trailers = Causes.trailersOf(thrown);
     Request.Failure downstream =
-        trailers == null ? null : requestOf(hop).behind(Status.fromThrowable(thrown), trailers);
+        trailers == null ? null : requestOf(hop).behind(Causes.statusOf(thrown), trailers);
     if (trailers != null && downstream != null) {
       settlePushback(trailers, downstream, hop.settings());
     }
@@ -107,17 +104,12 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
    * Returns whether an exception is, or wraps, one of those with which Java reports an interrupt.
    */
   static boolean isInterrupt(Throwable thrown) {
-    return causesOf(thrown)
+    return Causes.of(thrown)
         .anyMatch(
             cause ->
                 cause instanceof InterruptedException
                     || cause instanceof InterruptedIOException
                     || cause instanceof ClosedByInterruptException);
-  }
-
-  /** Returns an exception and its causes, which may form a cycle. */
-  static Stream<Throwable> causesOf(@Nullable Throwable thrown) {
-    return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MOST_CAUSES);
   }
 
   /** Returns what the caller may see. */
@@ -126,8 +118,8 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
   }
 
   private static Optional<Verdict> timeoutAmong(@Nullable Throwable thrown) {
-    return causesOf(thrown)
-        .flatMap(cause -> Verdict.from(cause).stream())
+    return Causes.of(thrown)
+        .flatMap(cause -> Causes.verdictOf(cause).stream())
         .filter(Request::isTimeout)
         .findFirst();
   }
@@ -144,7 +136,7 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
   /** Returns the verdict for a DEADLINE_EXCEEDED that passes on no known timeout. */
   private static Verdict likeliest(Status status, ActiveHop hop) {
     return Optional.ofNullable(status.getCause())
-        .flatMap(Verdict::from)
+        .flatMap(Causes::verdictOf)
         .or(() -> Optional.ofNullable(requestOf(hop).latestVerdict()))
         .orElseGet(
             () ->

@@ -3,6 +3,7 @@ package io.deadlinebudget.internal.grpc.server;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.internal.wire.Descriptions;
 import io.deadlinebudget.internal.wire.RetryHeaders;
 import io.grpc.Metadata;
@@ -48,9 +49,8 @@ final class Edge {
     if (!hasVerdict(thrown)) {
       return null;
     }
-    Status status = Status.fromThrowable(thrown).withCause(null);
-    Metadata trailers =
-        Objects.requireNonNullElse(Status.trailersFromThrowable(thrown), new Metadata());
+    Status status = Causes.statusOf(thrown).withCause(null);
+    Metadata trailers = Objects.requireNonNullElse(Causes.trailersOf(thrown), new Metadata());
     Answer shown = hide(new Answer(status, trailers, null));
     return standIn(shown.status(), shown.trailers(), thrown);
   }
@@ -62,12 +62,12 @@ final class Edge {
   }
 
   private static boolean hasVerdict(Throwable thrown) {
-    return Answer.causesOf(thrown)
+    return Causes.of(thrown)
         .anyMatch(cause -> Descriptions.showsVerdict(cause.getMessage()) || trailersShow(cause));
   }
 
   private static boolean trailersShow(Throwable thrown) {
-    Metadata trailers = Status.trailersFromThrowable(thrown);
+    Metadata trailers = Causes.trailersOf(thrown);
     return trailers != null && !revealing(trailers).isEmpty();
   }
 

@@ -6,6 +6,7 @@ import io.deadlinebudget.internal.hop.ActiveHop;
 import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.runtime.Cancellations;
 import io.deadlinebudget.internal.runtime.Nanos;
+import io.deadlinebudget.internal.wire.Causes;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * its handler says. The methods that it adds to a server call may be called from any thread; {@link
  * GuardedCall} settles who ends it.
  */
-public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements Request.Watcher {
+public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
+    implements Request.Watcher, Context.CancellationListener {
   private static final Set<String> INFRASTRUCTURE =
       Set.of(
           "grpc.health.v1.Health",
@@ -79,7 +81,7 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements
       request().watchWith(this);
     }
     if (capped != null || report != null) {
-      context.addListener(unused -> contextCancelled(), Runnable::run);
+      context.addListener(this, Runnable::run);
     }
   }
 
@@ -127,7 +129,7 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements
   /** Answers for a handler that threw. Returns false if gRPC must deal with it as usual. */
   public boolean answerThrown(Throwable thrown) {
     if (hop.enforced()) {
-      Status.Code code = Status.fromThrowable(thrown).getCode();
+      Status.Code code = Causes.statusOf(thrown).getCode();
       failed(code);
       Answer timeout = Answer.thrown(thrown, hop);
       if (timeout != null && cut(timeout)) {
@@ -168,6 +170,14 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements
     }
     if (!needsNoEarlyAnswer) {
       answer.ranOut(part, verdict);
+    }
+  }
+
+  @Override
+  public void cancelled(Context unused) {
+    cutIfCapFired();
+    if (report != null) {
+      report.callerLeft();
     }
   }
 
@@ -225,8 +235,10 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements
       // The Context may be kept for long. After a cut, a late fallback still has to be noticed.
       request().watchWith(null);
     }
-    if (cancelled && report != null) {
+    if (report != null) {
+      // An outer interceptor may have closed the call, and given it a Context that outlives it.
       report.callerLeft();
+      context.removeListener(this);
     }
     if (capped != null) {
       // As in plain gRPC, only a call that ended normally cancels its Context without a cause.
@@ -261,13 +273,6 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A> implements
     EarlyAnswer answer = early;
     if (answer != null) {
       answer.stop();
-    }
-  }
-
-  private void contextCancelled() {
-    cutIfCapFired();
-    if (report != null) {
-      report.callerLeft();
     }
   }
 

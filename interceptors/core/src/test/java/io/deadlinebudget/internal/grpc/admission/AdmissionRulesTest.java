@@ -31,11 +31,13 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status.Code;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -49,6 +51,7 @@ class AdmissionRulesTest {
   private final Queue<StreamObserver<String>> started = new ConcurrentLinkedQueue<>();
   private ServerInterceptor outer;
   private Channel channel;
+  private int halfCloses;
 
   @Test
   void anExemptMethodNeedsNoPermit() {
@@ -213,7 +216,58 @@ class AdmissionRulesTest {
   }
 
   @Test
+  void aLimitThatChangesWhileAnotherChangeIsAppliedStillFollowsLaterOnes() {
+    Queue<Runnable> whileApplying = new ArrayDeque<>();
+    DeadlineBudgets budgets =
+        serve(
+            shop(Admission.concurrency(1))
+                .executor(
+                    task -> {
+                      task.run();
+                      Optional.ofNullable(whileApplying.poll()).ifPresent(Runnable::run);
+                    }));
+    IntConsumer limitTo =
+        limit ->
+            budgets.update(BudgetPolicy.empty().withAdmission("*", Admission.concurrency(limit)));
+    Stream.of(GET, GET).forEach(this::send);
+
+    whileApplying.add(() -> limitTo.accept(5));
+    limitTo.accept(2);
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_LIMIT)).isEqualTo(5);
+
+    limitTo.accept(2);
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_LIMIT)).isEqualTo(2);
+  }
+
+  @Test
+  void aStreamWhoseContextAnOuterInterceptorCancelsStillGetsItsHalfClose() {
+    List<Context.CancellableContext> contexts = cancellableContexts();
+    serve(shop(Admission.concurrency(1).withStreams(true)));
+    Reply stream = Reply.open(channel, CHAT, CallOptions.DEFAULT);
+
+    contexts.get(0).cancel(null);
+    rig.advance(1000);
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
+    stream.finish();
+
+    assertThat(halfCloses).isOne();
+  }
+
+  @Test
   void aWaiterIsClosedWhenAnOuterInterceptorCancelsItsContext() {
+    List<Context.CancellableContext> contexts = cancellableContexts();
+    serve(shop(Admission.concurrency(1)));
+    send(GET);
+    Reply waiter = send(GET);
+
+    contexts.get(1).cancel(null);
+
+    assertThat(waiter.isClosed()).isTrue();
+    assertThat(waiter.code()).isEqualTo(Code.CANCELLED);
+  }
+
+  /** Has an outer interceptor give each call a Context of its own, and returns those. */
+  private List<Context.CancellableContext> cancellableContexts() {
     List<Context.CancellableContext> contexts = new ArrayList<>();
     outer =
         new ServerInterceptor() {
@@ -224,14 +278,7 @@ class AdmissionRulesTest {
             return Contexts.interceptCall(contexts.get(contexts.size() - 1), call, headers, next);
           }
         };
-    serve(shop(Admission.concurrency(1)));
-    send(GET);
-    Reply waiter = send(GET);
-
-    contexts.get(1).cancel(null);
-
-    assertThat(waiter.isClosed()).isTrue();
-    assertThat(waiter.code()).isEqualTo(Code.CANCELLED);
+    return contexts;
   }
 
   private DeadlineBudgets.Builder shop(Admission admission) {
@@ -273,7 +320,9 @@ class AdmissionRulesTest {
       public void onError(Throwable cause) {}
 
       @Override
-      public void onCompleted() {}
+      public void onCompleted() {
+        halfCloses++;
+      }
     };
   }
 
