@@ -12,7 +12,11 @@ import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.RetryBudget;
 import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.Context;
 import io.grpc.Status.Code;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import org.junit.jupiter.api.Test;
 
 class AttemptTimeoutTest extends VirtualRetries {
@@ -59,6 +63,36 @@ class AttemptTimeoutTest extends VirtualRetries {
 
     assertThat(reply.isClosed()).isFalse();
     assertThat(store.calls).hasSize(1).noneMatch(Backend.Served::isCancelled);
+  }
+
+  @Test
+  void aContextThatIsCancelledAsAnAttemptTimesOutEndsTheCallWithoutABackoff() {
+    Channel channel = channel(timingOut(3));
+    Deque<Runnable> callbacks = new ArrayDeque<>();
+    Runnable runCallbacks =
+        () -> {
+          while (!callbacks.isEmpty()) {
+            callbacks.remove().run();
+          }
+        };
+    Context.CancellableContext context = Context.current().withCancellation();
+    Context previous = context.attach();
+    Reply reply = Reply.get(channel, rig.within(1000).withExecutor(callbacks::add));
+    context.detach(previous);
+    rig.advance(200);
+    runCallbacks.run();
+    rig.advance(1);
+    runCallbacks.run();
+
+    // The second attempt's timeout is now ahead of its close in the executor's queue.
+    rig.advance(200);
+    context.cancel(null);
+    runCallbacks.run();
+
+    assertThat(store.calls).hasSize(2);
+    assertThat(reply.isClosed()).isTrue();
+    assertThat(reply.code()).isEqualTo(Code.CANCELLED);
+    assertNothingIsLeft();
   }
 
   @Test

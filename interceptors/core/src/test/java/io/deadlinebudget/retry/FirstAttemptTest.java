@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.DeadlineBudgets;
+import io.deadlinebudget.config.ServiceConfig;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Methods;
@@ -19,10 +20,14 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.Status;
 import io.grpc.Status.Code;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A first attempt runs without the retry machinery, which must be able to take over at any point.
@@ -74,7 +79,7 @@ class FirstAttemptTest extends VirtualRetries {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"NEW_CALL", "SEND", "HALF_CLOSE"})
+  @EnumSource(names = {"NEW_CALL", "START", "SEND", "HALF_CLOSE"})
   void anInterceptorThatThrowsEndsTheCallWithItsStatusAndNoRetry(Step when) {
     ManagedChannel channel = channelThat(throwingAt(when));
 
@@ -86,6 +91,52 @@ class FirstAttemptTest extends VirtualRetries {
         .hasSize(when == Step.NEW_CALL ? 0 : 1)
         .allMatch(Backend.Served::isCancelled);
     assertEndedOnce(reply, channel);
+  }
+
+  @Test
+  void aHedgedAttemptThatThrowsOnceItHasStartedIsCancelledToo() {
+    ManagedChannel channel = channelThat(throwingAt(Step.START), Configs.hedging(2, 50));
+
+    Reply reply = Reply.get(channel, rig.within(1000));
+
+    assertThat(reply.status().getDescription()).isEqualTo("no token");
+    assertThat(store.call(1).isCancelled()).isTrue();
+    assertEndedOnce(reply, channel);
+  }
+
+  @Test
+  void aCancelThatOvertakesAMessageStillEndsTheCallAsCancelled() {
+    Queue<Runnable> callbacks = new ArrayDeque<>();
+    AtomicReference<Reply> reply = new AtomicReference<>();
+    ManagedChannel channel =
+        channelThat(
+            step -> {
+              if (step == Step.SEND) {
+                reply.get().call.cancel("enough", null);
+              }
+            });
+    reply.set(Reply.open(channel, Methods.GET, rig.within(1000).withExecutor(callbacks::add)));
+
+    reply.get().call.sendMessage("request");
+    while (!callbacks.isEmpty()) {
+      callbacks.remove().run();
+    }
+
+    assertThat(reply.get().code()).isEqualTo(Code.CANCELLED);
+    assertEndedOnce(reply.get(), channel);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCallerThatCancelsAndWalksAwayFromAFailureLetsTheChannelTerminate(boolean hedged) {
+    store.script = call -> call.fail(DB_DOWN);
+    ManagedChannel channel = wrapped(hedged ? Configs.hedging(2, 50) : Configs.retrying(3, 5));
+    // Nothing runs the callbacks of a blocking call that is no longer read.
+    Reply reply = Reply.get(channel, CallOptions.DEFAULT.withExecutor(callback -> {}));
+
+    reply.call.cancel("enough", null);
+
+    assertThat(channel.shutdown().isTerminated()).isTrue();
   }
 
   @Test
@@ -126,8 +177,12 @@ class FirstAttemptTest extends VirtualRetries {
     };
   }
 
-  /** Tells {@code hook} of each step beneath the wrapper: after a start, and before any other. */
   private ManagedChannel channelThat(Consumer<Step> hook) {
+    return channelThat(hook, Configs.retrying(3, 5));
+  }
+
+  /** Tells {@code hook} of each step beneath the wrapper: after a start, and before any other. */
+  private ManagedChannel channelThat(Consumer<Step> hook, ServiceConfig config) {
     ClientInterceptor beneath =
         new ClientInterceptor() {
           @Override
@@ -164,6 +219,6 @@ class FirstAttemptTest extends VirtualRetries {
     DeadlineBudgets budgets = settings.build();
     Server server = rig.virtualServer(store.service());
     return rig.virtualChannel(
-        server, builder -> budgets.configure(builder.intercept(beneath), Configs.retrying(3, 5)));
+        server, builder -> budgets.configure(builder.intercept(beneath), config));
   }
 }

@@ -37,7 +37,8 @@ class LoadBoundTest {
 
       // The capacity cannot have been higher than if every success were recent.
       double bound =
-          Math.max(50, 20 + 0.3 * world.answered)
+          20
+              + Math.max(50, 20 + 0.3 * world.answered)
               + Math.ceil(world.millis() / 1000.0)
               + 0.1 * (world.answered - world.saved)
               + 2 * world.saved

@@ -7,8 +7,11 @@ import io.deadlinebudget.policy.RetryBudget;
 import io.deadlinebudget.retry.Simulation.Fate;
 import io.grpc.Status;
 import java.nio.channels.ClosedChannelException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +82,33 @@ class RetryScenariosTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"20, 3000", "80, 1000", "80, 3000", "80, 8000"})
+  void anOutageOfSecondsLosesOnlyTheCallsWhoseBackoffsEndInIt(int perSecond, long millis) {
+    // Jitter decides the fate of the calls at the edge, so one run is a point or two off.
+    ToDoubleFunction<RetryBudget> success =
+        budget ->
+            IntStream.range(200, 208)
+                .mapToDouble(seed -> successOverTenSeconds(budget, seed, perSecond, millis))
+                .average()
+                .orElseThrow();
+
+    assertThat(success.applyAsDouble(RetryBudget.defaults()))
+        .isGreaterThanOrEqualTo(success.applyAsDouble(RetryBudget.unlimited()) - ONE_POINT);
+  }
+
+  private static double successOverTenSeconds(
+      RetryBudget budget, int seed, int perSecond, long downMillis) {
+    Simulation world = new Simulation(budget, Configs.retrying(5, 100), new SplittableRandom(seed));
+    world.run(perSecond, 1000);
+    world.backend = () -> Fate.FAILED;
+    world.run(perSecond, downMillis);
+    world.backend = () -> Fate.ANSWERED;
+    world.run(perSecond, 9000 - downMillis);
+    world.drain();
+    return (double) world.answered / world.calls;
+  }
+
+  @ParameterizedTest
   @CsvSource({"0.2, 200, 5", "0.5, 200, 5", "0.5, 20, 5", "0.5, 200, 50", "0.5, 1000, 5"})
   void randomErrorsAreRetriedFromAColdStart(double share, int perSecond, long latency) {
     assertSavesAsManyAsUnlimited(
@@ -144,6 +174,27 @@ class RetryScenariosTest {
                     return random.nextDouble() < 0.5 / offered ? Fate.ANSWERED : Fate.FAILED;
                   };
               world.run(200, 20_000);
+            });
+
+    assertThat(load).isLessThanOrEqualTo(1.3);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 50", "2, 1000", "10, 200", "10, 1000"})
+  void norIsOneThatLimitsItsRateAndSoSeemsToGoDownAgainAndAgain(int overload, long windowMillis) {
+    double load =
+        load(
+            100,
+            0,
+            (world, random) -> {
+              Map<Long, Integer> taken = new HashMap<>();
+              long allowed = 200 / overload * windowMillis / 1000;
+              world.backend =
+                  () ->
+                      taken.merge(world.millis() / windowMillis, 1, Integer::sum) <= allowed
+                          ? Fate.ANSWERED
+                          : Fate.FAILED;
+              world.run(200, 40_000);
             });
 
     assertThat(load).isLessThanOrEqualTo(1.3);

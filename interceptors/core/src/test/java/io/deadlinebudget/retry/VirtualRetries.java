@@ -10,6 +10,8 @@ import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Rig;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A client with the retry wrapper and a scripted stock server, in virtual time. */
@@ -28,6 +30,17 @@ abstract class VirtualRetries {
     DeadlineBudgets budgets = settings.build();
     return rig.virtualChannel(
         rig.virtualServer(store.service()), builder -> budgets.configure(builder, retries));
+  }
+
+  /** Returns a channel whose calls can see its shutdown. */
+  ManagedChannel wrapped(ServiceConfig config) {
+    InProcessChannelBuilder builder =
+        InProcessChannelBuilder.forAddress(
+                rig.virtualServer(store.service()).getListenSockets().get(0))
+            .directExecutor()
+            .scheduledExecutorService(rig.time.scheduler())
+            .idleTimeout(30, TimeUnit.DAYS);
+    return rig.open(settings.build().wrap(builder, config), unchanged -> {});
   }
 
   double tokens() {

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  * the failure would tie tokens up for whole backoffs, and a short outage would use them all. A call
  * that is only observed goes on as grpc-java's own retry would, while the reason says what the
  * library would do.
+ *
+ * <p>During a short outage, a retry that the budget cannot cover is postponed. The call keeps its
+ * backoffs and skips the attempts between them, so it adds no load, lasts no longer than its policy
+ * allows, and is saved if the backend returns in time.
  */
 public final class Decider {
   /**
@@ -48,7 +52,13 @@ public final class Decider {
   private boolean toldToStop;
   private boolean overdrew;
   private boolean shortOfTime;
-  private boolean gaveUp;
+  private boolean ranOut;
+
+  /** Whether it ran out of attempts, on a failure that was neither an overload nor a timeout. */
+  private boolean mayBeBadLuck;
+
+  private boolean postponed;
+  private int skipped;
 
   /** Why the next attempt goes out. Unless a failure comes first, it is a timed hedge. */
   private Charge charge = Charge.DUPLICATE;
@@ -71,9 +81,17 @@ public final class Decider {
     this.enforced = enforced;
   }
 
-  /** Returns whether the last failure stands because attempts or their allowance ran out. */
-  public boolean gaveUp() {
-    return gaveUp;
+  /**
+   * Notes that the call ends with its last failure, and returns whether the hops above should stop
+   * retrying. They should if attempts or their allowance ran out, unless the call was merely
+   * unlucky on a channel whose retries save most calls.
+   */
+  public boolean giveUp() {
+    if (!ranOut) {
+      return false;
+    }
+    boolean mostAreSaved = tokens.outlook.gaveUp();
+    return !(mayBeBadLuck && mostAreSaved);
   }
 
   /** Returns the charge of the attempt on which {@link #whenDue} decides next. */
@@ -82,7 +100,7 @@ public final class Decider {
   }
 
   public Decision afterFailure(Failure failure, Situation call, double random) {
-    gaveUp = false;
+    ranOut = false;
     boolean listed =
         failure.kind() == Failure.Kind.TIMED_OUT || rules.codes().contains(failure.code());
     if (call.remaining <= 0) {
@@ -100,6 +118,9 @@ public final class Decider {
     shortOfTime = failure.hit(Limit.MINIMUM) || failure.hit(Limit.INHERITED);
     boolean counts = (listed || stop) && !(enforced && shortOfTime);
     boolean open = throttle == null || (counts ? throttle.onFailure() : throttle.isOpen());
+    if (listed && !shortOfTime) {
+      tokens.outlook.failed(call.now);
+    }
     long delay = delayAfter(failure, call, random);
     // One replica's refusal says nothing of the others, whatever its code.
     boolean othersMayAnswer = listed || (rules.hedges() && failure.refused());
@@ -118,13 +139,17 @@ public final class Decider {
     if (!enforced) {
       return asNative(reason, listed, open || !counts, failure, delay, call);
     }
+    if (reason == Reason.RETRY_BUDGET && mayFollow(call) && mayPostpone(call.now)) {
+      return postpone(delay, call);
+    }
     noteRefusal(reason);
+    mayBeBadLuck = reason == Reason.ATTEMPTS_EXHAUSTED && failure.nextCharge(false) == Charge.RETRY;
     Next next = reason == Reason.ALLOWED ? Next.ATTEMPT : othersMayAnswer ? Next.WAIT : Next.END;
     return decision(reason, next, delay, call);
   }
 
   /** Decides on the attempt whose backoff or hedging delay is over, and pays for it. */
-  public Decision whenDue(Situation call) {
+  public Decision whenDue(Situation call, double random) {
     boolean open = throttle == null || throttle.isOpen();
     Reason reason;
     if (rules.hedges()) {
@@ -133,11 +158,20 @@ public final class Decider {
       // The rules were checked at the failure, but the timer may have been late.
       reason = fits(call, 0) || !enforced ? Reason.ALLOWED : Reason.CANNOT_FINISH;
     }
-    if (reason == Reason.ALLOWED && !paid && !tokens.tryPay(charge, call.now)) {
+    if (reason == Reason.ALLOWED && !paid && !pay(call.now)) {
       reason = Reason.RETRY_BUDGET;
+      if (enforced && mayPostpone(call.now)) {
+        skipped++;
+        long delay = rules.backoff(backoffs++, random);
+        if (mayFollow(call) && fits(call, delay)) {
+          return postpone(delay, call);
+        }
+      }
     }
     charge = Charge.DUPLICATE;
     paid = false;
+    postponed = false;
+    mayBeBadLuck = false;
     noteRefusal(reason);
     boolean goesNatively = !rules.hedges() || (open && mayFollow(call));
     boolean goes = enforced ? reason == Reason.ALLOWED : goesNatively;
@@ -146,7 +180,8 @@ public final class Decider {
 
   private Reason checkRules(Situation call, long delay, boolean throttleIsOpen) {
     if (!mayFollow(call)) {
-      return toldToStop ? Reason.PUSHBACK : Reason.ATTEMPTS_EXHAUSTED;
+      Reason spent = skipped > 0 ? Reason.RETRY_BUDGET : Reason.ATTEMPTS_EXHAUSTED;
+      return toldToStop ? Reason.PUSHBACK : spent;
     }
     if (!fits(call, delay)) {
       return Reason.CANNOT_FINISH;
@@ -171,8 +206,26 @@ public final class Decider {
     return paid || tokens.canPay(charge, now);
   }
 
+  /** An outage leaves the budget empty, so the calls that waited for its end may overdraw it. */
+  private boolean pay(long now) {
+    boolean backendIsBack = postponed && !tokens.outlook.isDown();
+    return backendIsBack ? tokens.tryOverdraw(charge, now) : tokens.tryPay(charge, now);
+  }
+
+  /** Under overload, waiting would make every failure slow and only change who gets the tokens. */
+  private boolean mayPostpone(long now) {
+    return !rules.hedges()
+        && tokens.lendsTo(charge)
+        && (postponed || tokens.outlook.isBrieflyDown(now));
+  }
+
+  private Decision postpone(long delay, Situation call) {
+    postponed = true;
+    return decision(Reason.RETRY_BUDGET, Next.POSTPONE, delay, call);
+  }
+
   private void noteRefusal(Reason reason) {
-    gaveUp =
+    ranOut =
         enforced
             && !shortOfTime
             && (reason == Reason.ATTEMPTS_EXHAUSTED
@@ -181,7 +234,7 @@ public final class Decider {
   }
 
   private boolean mayFollow(Situation call) {
-    return !toldToStop && call.attempts < rules.maxAttempts();
+    return !toldToStop && call.attempts + skipped < rules.maxAttempts();
   }
 
   /** Returns whether a hedge was refused only for starting late, as the next would be too. */

@@ -17,6 +17,8 @@ public record Decision(Reason reason, Next next, long delayNanos, int attempt, b
   public enum Next {
     /** Sends another attempt after the delay. */
     ATTEMPT,
+    /** Sends none yet, and asks again after the delay. */
+    POSTPONE,
     /** Sends none, but waits for any that are still out. */
     WAIT,
     /** Ends with this failure. */

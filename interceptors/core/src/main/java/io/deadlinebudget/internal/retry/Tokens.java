@@ -53,11 +53,14 @@ public final class Tokens {
   /** Whether a healthy call is on its way to the lock, so that no other waits behind it. */
   private final AtomicBoolean countingBatch = new AtomicBoolean();
 
+  final Outlook outlook;
+
   public Tokens(RetryBudget settings, long now) {
     this.settings = settings;
     this.balance = units(settings.initialTokens());
     this.highestBalance = balance;
     this.updatedAt = now;
+    this.outlook = new Outlook(now);
   }
 
   /** Returns the settings that the balance follows. */
@@ -74,6 +77,7 @@ public final class Tokens {
 
   /** Counts a call that succeeded on an attempt with this charge. */
   public void earn(Charge charge, long now) {
+    outlook.succeeded();
     // Every healthy call comes here, so most only leave a count for the next holder of the lock.
     if (charge != Charge.FIRST) {
       earnAtOnce(charge, now);
@@ -91,7 +95,10 @@ public final class Tokens {
   private synchronized void earnAtOnce(Charge charge, long now) {
     advance(now);
     recentSuccesses++;
-    savedACall |= charge.isRewarded(settings);
+    if (charge.isRewarded(settings)) {
+      savedACall = true;
+      outlook.saved();
+    }
     add((double) units(charge.earnings(settings)));
   }
 
@@ -137,6 +144,16 @@ public final class Tokens {
     return covered;
   }
 
+  /** Pays for an attempt unless that would go past the deepest overdraft. */
+  synchronized boolean tryOverdraw(Charge charge, long now) {
+    advance(now);
+    boolean covered = balance - units(charge.cost(settings)) >= floor();
+    if (covered) {
+      overdraw(charge, now);
+    }
+    return covered;
+  }
+
   /**
    * Pays for an attempt whatever the balance. The debt keeps a backend that cuts every call from
    * getting a fresh round of retries with each new token. It stops at about the capacity, so that
@@ -144,8 +161,13 @@ public final class Tokens {
    */
   public synchronized void overdraw(Charge charge, long now) {
     advance(now);
-    long floor = -units(settings.capacity()) - credit();
-    balance = Math.max(floor, balance - units(charge.cost(settings)));
+    balance = Math.max(floor(), balance - units(charge.cost(settings)));
+  }
+
+  /** Returns whether the numbers that were set leave room for lending to such an attempt. */
+  boolean lendsTo(Charge charge) {
+    RetryBudget budget = settings;
+    return charge.isRewarded(budget) && !budget.hasFixedCapacity();
   }
 
   /** Returns whether less than half of the resting capacity is left. */
@@ -175,6 +197,11 @@ public final class Tokens {
     return lends
         ? Math.max(0, Math.max(units(LEAST_CREDIT_LIMIT), capacity()) - highestBalance)
         : 0;
+  }
+
+  @GuardedBy("this")
+  private long floor() {
+    return -units(settings.capacity()) - credit();
   }
 
   @GuardedBy("this")

@@ -198,7 +198,9 @@ final class Attempts<Q, A> extends StateMachine {
   }
 
   /** gRPC will not close the attempt properly: it never started, or sending threw. */
-  synchronized void onBroken(AttemptCall<Q, A> attempt, Status status) {
+  synchronized void onBroken(AttemptCall<Q, A> attempt, Status fault) {
+    // Sending throws if a cancel from another thread has overtaken it.
+    Status status = cancellation == null ? fault : cancellation;
     if (retire(attempt, status.getCode())) {
       end(AttemptResult.local(status, lastFailure()));
     }
@@ -291,10 +293,14 @@ final class Attempts<Q, A> extends StateMachine {
 
   /** Starts the watch that a call needs once it cannot leave its ending to an attempt. */
   synchronized void watchForEndings() {
-    if (watcher == null) {
-      Watcher<Q, A> watching = new Watcher<>(this);
+    Watcher<Q, A> watching = watcher;
+    if (watching == null) {
+      watching = new Watcher<>(this);
       watcher = watching;
       afterwards(watching::start);
+    } else {
+      // The news may have come while the last attempt was still out, and been left to that.
+      afterwards(watching::endIfStopped);
     }
   }
 

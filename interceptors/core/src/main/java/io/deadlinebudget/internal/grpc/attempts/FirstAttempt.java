@@ -58,7 +58,7 @@ final class FirstAttempt<Q, A> extends WatchedAttempt<Q, A> {
         breakOff(cancelled);
       }
     } catch (RuntimeException | Error thrown) {
-      if (!breakOff(Sender.statusOf(thrown))) {
+      if (!endAfter(thrown)) {
         throw thrown;
       }
     } finally {
@@ -79,9 +79,7 @@ final class FirstAttempt<Q, A> extends WatchedAttempt<Q, A> {
       step.sendTo(call, step.message());
       countIfUnwatched();
     } catch (RuntimeException | Error thrown) {
-      boolean brokenOff = breakOff(Sender.statusOf(thrown));
-      call.cancel("sending threw", thrown);
-      if (!brokenOff) {
+      if (!endAfter(thrown)) {
         throw thrown;
       }
     }
@@ -199,6 +197,13 @@ final class FirstAttempt<Q, A> extends WatchedAttempt<Q, A> {
     commit();
     over = true;
     return first;
+  }
+
+  /** Breaks off and cancels an attempt that threw. Returns what {@link #breakOff} does. */
+  private boolean endAfter(Throwable thrown) {
+    boolean brokenOff = breakOff(Sender.statusOf(thrown));
+    Sender.cancelBroken(real, thrown);
+    return brokenOff;
   }
 
   /**

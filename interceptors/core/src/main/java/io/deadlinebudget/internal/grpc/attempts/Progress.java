@@ -4,7 +4,7 @@ package io.deadlinebudget.internal.grpc.attempts;
 public interface Progress {
   int attempts();
 
-  /** Returns whether the call failed because its attempts or their allowance ran out. */
+  /** Returns whether the call ran out of retries, and those of the hops above would be in vain. */
   boolean gaveUp();
 
   /** Returns whether the call had a connection when it ended. */

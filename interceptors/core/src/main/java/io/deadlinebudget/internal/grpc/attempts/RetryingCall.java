@@ -211,13 +211,13 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   void abort(String message, @Nullable Throwable cause) {
     Status status = Status.CANCELLED.withDescription(message).withCause(cause);
     FirstAttempt<Q, A> attempt = first;
-    if (attempt != null && attempt.cancel(status)) {
-      return;
-    }
+    boolean done = attempt != null && attempt.cancel(status);
     Attempts<Q, A> machine = attempts;
-    if (machine != null) {
+    if (!done && machine != null) {
       machine.change(() -> machine.cancel(status));
     }
+    // A blocking caller may never run the close, and the channel must still be able to terminate.
+    letGoOfChannel();
   }
 
   @Override

@@ -52,6 +52,9 @@ final class Schedule<Q, A> {
   private boolean retriedByChannel;
   private boolean gaveUp;
 
+  /** Whether the listeners have heard that the next attempt is allowed. */
+  private boolean announced;
+
   Schedule(Attempts<Q, A> call, Outgoing<Q, A> outgoing, RetryPlan plan) {
     this.call = call;
     this.outgoing = outgoing;
@@ -117,15 +120,17 @@ final class Schedule<Q, A> {
     Failure failure = result.asFailure(attempt, hop.enforced());
     Decision decision =
         decider.afterFailure(failure, situation(), hop.owner().random().getAsDouble());
-    // A hedge that may go is reported when it is paid for.
-    if (!rules.hedges() || decision.next() != Next.ATTEMPT) {
+    boolean goesOn = decision.next() == Next.ATTEMPT || decision.next() == Next.POSTPONE;
+    // A hedge that may go, or a postponed retry, is reported once it is paid for or refused.
+    announced = decision.next() == Next.ATTEMPT && !rules.hedges();
+    if (announced || !goesOn) {
       call.report(decision);
     }
-    if (decision.next() == Next.ATTEMPT) {
+    if (goesOn) {
       set(decision.delayNanos(), this::due);
       call.watchForEndings();
     } else if (decision.next() == Next.END || call.live().isEmpty()) {
-      gaveUp = decider.gaveUp() || attempt.watch.gaveUp();
+      gaveUp = decider.giveUp() || attempt.watch.gaveUp();
       boolean bufferFull = decision.reason() == Reason.COMMITTED && !call.isAnswered();
       call.end(bufferFull && hop.enforced() ? result.withFullBuffer() : result);
     } else {
@@ -166,8 +171,12 @@ final class Schedule<Q, A> {
       return;
     }
     Charge charge = decider.charge();
-    Decision decision = decider.whenDue(situation());
-    if (rules.hedges() || !decision.allowed()) {
+    Decision decision = decider.whenDue(situation(), hop.owner().random().getAsDouble());
+    if (decision.next() == Next.POSTPONE) {
+      set(decision.delayNanos(), this::due);
+      return;
+    }
+    if (!announced || !decision.allowed()) {
       call.report(decision);
     }
     if (decision.next() == Next.ATTEMPT) {
@@ -175,7 +184,7 @@ final class Schedule<Q, A> {
       // An observed call's attempt that the library would have refused must earn nothing.
       call.launch(decision.attempt(), decision.allowed() ? charge : Charge.DUPLICATE, detour);
     } else if (call.live().isEmpty() && lastFailure != null) {
-      gaveUp = decider.gaveUp();
+      gaveUp = decider.giveUp();
       call.end(lastFailure);
     }
   }

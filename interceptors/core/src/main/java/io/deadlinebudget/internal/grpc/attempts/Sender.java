@@ -8,6 +8,8 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * goes round it, being thread-safe.
  */
 final class Sender<Q, A> implements Runnable {
+  private static final Logger logger = Logger.getLogger(Sender.class.getName());
+
   private final AttemptCall<Q, A> attempt;
   private final Attempts<Q, A> owner;
   private final RetryingCall<Q, A> caller;
@@ -82,6 +86,22 @@ final class Sender<Q, A> implements Runnable {
   static Status statusOf(Throwable thrown) {
     Status status = Status.fromThrowable(thrown);
     return status.getDescription() == null ? status.withDescription("sending threw") : status;
+  }
+
+  /**
+   * Cancels the real call of an attempt that threw, if one was made. Even a start that throws may
+   * have opened a stream, which the caller can no longer reach.
+   */
+  static void cancelBroken(@Nullable ClientCall<?, ?> call, Throwable thrown) {
+    if (call == null) {
+      return;
+    }
+    try {
+      call.cancel("sending threw", thrown);
+    } catch (RuntimeException again) {
+      // An interceptor that could not start may have nothing to cancel. The caller has the cause.
+      logger.log(Level.FINE, "Could not cancel an attempt that threw", again);
+    }
   }
 
   /** Has the next {@link #run} cancel the attempt. */
@@ -228,10 +248,7 @@ final class Sender<Q, A> implements Runnable {
   private void fail(Throwable thrown) {
     over = true;
     attempt.onBroken(statusOf(thrown));
-    ClientCall<Q, A> call = started;
-    if (call != null) {
-      call.cancel("sending threw", thrown);
-    }
+    cancelBroken(made, thrown);
   }
 
   private void oweReady() {

@@ -41,10 +41,18 @@ final class Watcher<Q, A> implements Context.CancellationListener {
     catchUp(call.outgoing()::post);
   }
 
-  private void catchUp(Executor executor) {
-    if (call.lifecycle().isAborted()) {
+  /** Ends a call that is between attempts, if its Context or its channel has stopped. */
+  void endIfStopped() {
+    Context context = call.outgoing().context();
+    if (context.isCancelled()) {
+      cancelled(context);
+    } else if (call.lifecycle().isAborted()) {
       attempts.change(() -> attempts.endIfWaiting(AttemptResult.ABORTED));
     }
+  }
+
+  private void catchUp(Executor executor) {
+    endIfStopped();
     RetryPlan.Carved<Q, A> carved = call.carveIfConfigArrived();
     if (carved != null) {
       attempts.change(() -> attempts.onConfig(carved, executor));
