@@ -45,7 +45,7 @@ public final class Benchmarks {
 
   /** The stacks whose target is a close one get every round, and the others the first only. */
   private static final Set<Stack> JUDGED =
-      EnumSet.of(Stack.PLAIN, Stack.DEADLINES, Stack.ADMISSION);
+      EnumSet.of(Stack.PLAIN, Stack.DEADLINES, Stack.RETRY_WRAPPER, Stack.ADMISSION);
 
   private Benchmarks() {}
 

@@ -146,7 +146,12 @@ public final class ActiveHop implements Hop {
 
   /** Returns what is left of the time granted, or {@link Nanos#NONE}. */
   public long remaining() {
-    return granted == Nanos.NONE ? Nanos.NONE : granted - spent();
+    return granted == Nanos.NONE ? Nanos.NONE : remainingAt(owner.now());
+  }
+
+  /** Does as {@link #remaining} for a caller that has just read the clock. */
+  public long remainingAt(long now) {
+    return granted == Nanos.NONE ? Nanos.NONE : granted - (now - start);
   }
 
   /** Returns the priority to pass down. A call outside any request has one only by its policy. */

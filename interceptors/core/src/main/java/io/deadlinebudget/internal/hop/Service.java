@@ -22,6 +22,7 @@ public final class Service {
   private final DoubleSupplier random;
   private final Events events;
   private final AtomicInteger cohorts = new AtomicInteger();
+  private final Recoveries recoveries = new Recoveries();
   private final LivePolicy policy;
 
   public Service(
@@ -70,6 +71,10 @@ public final class Service {
 
   public SettingsAudit audit() {
     return policy.audit();
+  }
+
+  public Recoveries recoveries() {
+    return recoveries;
   }
 
   /** Reads the clock. Only the difference between two readings means anything. */

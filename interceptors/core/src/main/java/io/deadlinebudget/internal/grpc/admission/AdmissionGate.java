@@ -87,8 +87,7 @@ public final class AdmissionGate implements Gate {
     }
     SharedLimit shared = sharedUnder(rule);
     MethodLoad load = loadOf(method.getFullMethodName());
-    return new AdmittedCall<>(call, rule.admission(), dispatcher, load, shared)
-        .start(headers, next, callers);
+    return new AdmittedCall<>(call, dispatcher, load, shared).start(headers, next, callers);
   }
 
   /** What the requests of one route share with other requests and calls. */

@@ -1,8 +1,8 @@
 package io.deadlinebudget.internal.grpc.admission;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.admission.MethodLoad;
@@ -12,6 +12,7 @@ import io.deadlinebudget.internal.admission.Ticket.Decision;
 import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.Priority;
@@ -26,32 +27,21 @@ import org.jspecify.annotations.Nullable;
  * A call that goes through admission. It waits by holding back its handler's {@code request(n)}, so
  * gRPC leaves the message unparsed and later delivers it on the server's own executor.
  *
- * <p>Decisions come from any thread. The monitor guards the held-back demand.
+ * <p>Decisions come from any thread.
  */
 final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
   /** A coroutine closes its call as it ends. This is in case an interceptor drops that close. */
   private static final long COROUTINE_GRACE = TimeUnit.SECONDS.toNanos(30);
 
-  private final Admission admission;
   private final Dispatcher dispatcher;
   private final CallTicket ticket;
 
   /** Null if the call met no limit. */
   private volatile @Nullable WaitingListener<Q> waiting;
 
-  private volatile boolean invited;
-
-  @GuardedBy("this")
-  private int heldBack;
-
   AdmittedCall(
-      InboundCall<Q, A> inbound,
-      Admission admission,
-      Dispatcher dispatcher,
-      MethodLoad method,
-      SharedLimit shared) {
+      InboundCall<Q, A> inbound, Dispatcher dispatcher, MethodLoad method, SharedLimit shared) {
     super(inbound);
-    this.admission = admission;
     this.dispatcher = dispatcher;
     this.ticket = new CallTicket(method, shared, inbound.hop(), !takesOneRequest());
   }
@@ -60,15 +50,14 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     ActiveHop hop = inbound.hop();
     long now = hop.owner().now();
     if (!hop.enforced()) {
-      ticket.caller = callers.of(inbound, headers);
+      served().setCaller(callers.of(inbound, headers));
       if (dispatcher.limiter.observe(ticket, now)) {
         shed();
       }
     } else if (!dispatcher.limiter.tryAdmit(ticket, now)) {
-      ticket.caller = callers.of(inbound, headers);
+      served().setCaller(callers.of(inbound, headers));
       return startUnderLimit(headers, next);
     }
-    invited = true;
     watchContext();
     return new WatchedListener<>(this, startHandler(headers, next));
   }
@@ -79,7 +68,7 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     Decision decision = dispatcher.arrive(ticket);
     watchContext();
     if (decision == Decision.RUN) {
-      invite();
+      listener.invite();
       return new WatchedListener<>(this, startHandler(headers, next));
     }
     if (decision != null) {
@@ -95,20 +84,10 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
   @Override
   public void request(int messages) {
     inbound.noteRequest(messages);
-    if (!invited) {
-      synchronized (this) {
-        if (!invited) {
-          heldBack = (int) Math.min(Integer.MAX_VALUE, (long) heldBack + messages);
-          return;
-        }
-      }
+    WaitingListener<Q> listener = waiting;
+    if (listener == null || !listener.holdsBack(messages)) {
+      super.request(messages);
     }
-    super.request(messages);
-  }
-
-  /** Returns whether the call's request may be read. */
-  boolean isInvited() {
-    return invited;
   }
 
   /** The whole request of a call that met a limit is here. Returns whether it may run now. */
@@ -142,38 +121,32 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
   @Override
   boolean holdsUntilClosed() {
-    return admission.holdAfterCancel().isPresent() || inbound.closesWhenDone();
+    return admission().holdAfterCancel().isPresent() || inbound.closesWhenDone();
   }
 
   @Override
   long grace() {
     long usual = inbound.closesWhenDone() ? COROUTINE_GRACE : ticket.method().lease();
-    return admission.holdAfterCancel().map(Nanos::of).orElse(usual);
+    return admission().holdAfterCancel().map(Nanos::of).orElse(usual);
   }
 
-  void invite() {
-    int messages;
-    synchronized (this) {
-      invited = true;
-      messages = heldBack;
-      heldBack = 0;
-    }
-    if (messages > 0) {
-      super.request(messages);
-    }
+  /** Returns the setting under which the call began. */
+  private Admission admission() {
+    return requireNonNull(inbound.hop().settings().admissionOf(getMethodDescriptor())).admission();
+  }
+
+  private Request served() {
+    return requireNonNull(inbound.hop().request());
   }
 
   private void shed() {
     ActiveHop hop = inbound.hop();
     inbound.refuse(
         hop.verdict(Limit.OVERLOAD, Verdict.Stage.NOT_STARTED).withPriority(hop.priority()),
-        admission.shedCode());
+        admission().shedCode());
   }
 
   private final class CallTicket extends Ticket {
-    /** Set before the call comes to the limiter's lock. One that meets no limit is not named. */
-    Object caller = Callers.UNKNOWN;
-
     CallTicket(MethodLoad method, SharedLimit shared, ActiveHop hop, boolean hasRequest) {
       super(method, shared, hop.startNanos(), hop.granted(), hasRequest);
     }
@@ -185,18 +158,19 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
     @Override
     protected int cohort() {
-      return requireNonNull(inbound.hop().request()).cohort();
+      return served().cohort();
     }
 
+    /** A call that meets no limit is not named. */
     @Override
     protected Object caller() {
-      return caller;
+      return requireNonNullElse(served().caller(), Callers.UNKNOWN);
     }
 
     @Override
     protected void carryOut(Decision decision) {
       switch (decision) {
-        case INVITE -> invite();
+        case INVITE -> requireNonNull(waiting).invite();
         case RUN -> requireNonNull(waiting).resume();
         case SHED -> shed();
         case TOO_SHORT ->

@@ -37,6 +37,14 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
   @GuardedBy("this")
   private final Queue<Runnable> kept = new ArrayDeque<>(2);
 
+  /** Whether the call's request may be read. */
+  @GuardedBy("this")
+  private boolean invited;
+
+  /** The messages that the handler has asked for until then. */
+  @GuardedBy("this")
+  private int heldBack;
+
   @GuardedBy("this")
   private boolean resuming;
 
@@ -62,7 +70,7 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
     if (call.inbound.startsOnMessage()) {
       deliverWithPermit(listener -> listener.onMessage(message));
     } else {
-      deliver(listener -> listener.onMessage(message), call.isInvited());
+      deliver(listener -> listener.onMessage(message), isInvited());
     }
   }
 
@@ -88,6 +96,27 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
   @Override
   public void onComplete() {
     finish(ServerCall.Listener::onComplete);
+  }
+
+  /** Keeps the handler's demand for messages, unless the call is invited. Returns if it did. */
+  synchronized boolean holdsBack(int messages) {
+    if (!invited) {
+      heldBack = (int) Math.min(Integer.MAX_VALUE, (long) heldBack + messages);
+    }
+    return !invited;
+  }
+
+  /** Lets gRPC read the call's request. */
+  void invite() {
+    int messages;
+    synchronized (this) {
+      invited = true;
+      messages = heldBack;
+      heldBack = 0;
+    }
+    if (messages > 0) {
+      call.inbound.request(messages);
+    }
   }
 
   /** The call has its permit, so the handler gets what was kept from it. */
@@ -126,13 +155,17 @@ final class WaitingListener<Q> extends ServerCall.Listener<Q> {
       }
       resuming = true;
     }
-    call.invite();
+    invite();
     if (handler == null) {
       runOutsideGrpc(this::startHandler);
     }
     for (Runnable event; (event = nextKept()) != null; ) {
       runOutsideGrpc(event);
     }
+  }
+
+  private synchronized boolean isInvited() {
+    return invited;
   }
 
   private synchronized @Nullable Runnable nextKept() {

@@ -7,7 +7,7 @@ import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.ActiveHop;
 import io.grpc.Context;
-import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
+import io.grpc.ForwardingServerCall;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It watches the Context as well as the listener, because a server whose executor rejects a task
  * never tells the listener. Any thread may close it, and nothing is called under the monitor.
  */
-abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
+abstract class WatchedCall<Q, A> extends ForwardingServerCall<Q, A>
     implements Context.CancellationListener {
   /** The codes that blame the server. The others are answers, such as {@code NOT_FOUND}. */
   static final Set<Status.Code> FAILURES =
@@ -51,9 +51,6 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
   private boolean closed;
 
   @GuardedBy("this")
-  private boolean cancelled;
-
-  @GuardedBy("this")
   private boolean ended;
 
   /** Set by the close or the cancellation, whichever comes first. */
@@ -64,8 +61,12 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
   private @Nullable Future<?> graceTimer;
 
   WatchedCall(InboundCall<Q, A> inbound) {
-    super(inbound);
     this.inbound = inbound;
+  }
+
+  @Override
+  protected final ServerCall<Q, A> delegate() {
+    return inbound;
   }
 
   /** The call has run out of time, whether or not its work goes on. */
@@ -158,10 +159,9 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     boolean mayBeWorking;
     Result outcome;
     synchronized (this) {
-      if (ended || closed || cancelled) {
+      if (ended || result != null) {
         return;
       }
-      cancelled = true;
       outcome = resultOf(inbound.hop(), true);
       result = outcome;
       neverStarted = !started;
@@ -185,7 +185,7 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
   private boolean begin(boolean returnsAtOnce) {
     boolean needsPermit = inbound.hop().enforced() && takesOneRequest();
     synchronized (this) {
-      if (!(needsPermit && cancelled && ended)) {
+      if (!(needsPermit && isAbandoned() && ended)) {
         started = true;
         returned = returnsAtOnce;
         return true;
@@ -195,13 +195,19 @@ abstract class WatchedCall<Q, A> extends SimpleForwardingServerCall<Q, A>
     return false;
   }
 
+  /** Returns whether the call is over for its caller, though the handler has not closed it. */
+  @GuardedBy("this")
+  private boolean isAbandoned() {
+    return result != null && !closed;
+  }
+
   private void handlerReturned(boolean threw) {
     boolean over;
     boolean abandoned;
     synchronized (this) {
       returned = true;
       over = threw || closed;
-      abandoned = cancelled;
+      abandoned = isAbandoned();
     }
     // A handler that returns from a cancelled call has given up, even if it does not say so.
     if (over || (abandoned && !holdsUntilClosed())) {

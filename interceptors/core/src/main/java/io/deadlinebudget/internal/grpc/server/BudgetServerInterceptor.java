@@ -22,14 +22,10 @@ import java.util.Objects;
 /** Gives each inbound call its budget and its reserve, and starts it if it is worth starting. */
 public final class BudgetServerInterceptor implements ServerInterceptor {
   private final Service service;
-
   private final Gate gate;
-
-  private final Recoveries recoveries = new Recoveries();
 
   public BudgetServerInterceptor(Service service, Gate gate) {
     this.service = service;
-
     this.gate = gate;
   }
 
@@ -80,9 +76,9 @@ public final class BudgetServerInterceptor implements ServerInterceptor {
     ActiveHop hop =
         from.inbound(HopNames.of(method, limits, null), limits, arrival, priority, request);
 
-    InboundCall<Q, A> inbound = new InboundCall<>(call, hop, from.context(), recoveries);
+    InboundCall<Q, A> inbound = new InboundCall<>(call, hop, from.context());
     boolean interrupts = limits.interrupt() && hop.enforced();
-    return InboundListener.start(
-        inbound, headers, interrupts ? new InterruptingHandler<>(inbound, next) : next, gate);
+    ServerCallHandler<Q, A> handler = interrupts ? new InterruptingHandler<>(inbound, next) : next;
+    return InboundListener.start(inbound, headers, handler, gate, from.now());
   }
 }

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Recoveries;
 import io.deadlinebudget.internal.runtime.Nanos;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -68,9 +69,9 @@ final class EarlyAnswer {
   @GuardedBy("this")
   private boolean stopped;
 
-  EarlyAnswer(ActiveHop call, Recoveries recoveries, Consumer<Verdict> answer) {
+  EarlyAnswer(ActiveHop call, Consumer<Verdict> answer) {
     this.call = call;
-    this.recoveries = recoveries;
+    this.recoveries = call.owner().recoveries();
     this.answer = answer;
   }
 

@@ -1,30 +1,35 @@
 package io.deadlinebudget.internal.grpc.server;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A server call that any thread may cut short while the handler is writing to it. From then on it
  * looks cancelled and drops the handler's writes.
  *
- * <p>The monitor guards the fields, but is not held during a write. A cut that comes in the middle
- * of one leaves the closing to the writer, so a timer never waits for a handler.
+ * <p>One atomic word says who has ended the call and how many threads are writing to it. The thread
+ * that cuts it counts as a writer, and the last writer to leave closes it. So a timer never waits
+ * for a handler.
  */
 abstract class GuardedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
-  private volatile boolean cut;
+  @SuppressWarnings("rawtypes") // A class literal has no type arguments.
+  private static final AtomicIntegerFieldUpdater<GuardedCall> STATE =
+      AtomicIntegerFieldUpdater.newUpdater(GuardedCall.class, "state");
 
-  @GuardedBy("this")
-  private boolean closed;
+  private static final int CUT = 1;
+  private static final int CLOSED = 2;
+  private static final int WRITER = 4;
 
-  @GuardedBy("this")
-  private int writes;
+  /** {@link #CUT}, {@link #CLOSED} or neither, plus {@link #WRITER} for each writer. */
+  private volatile int state;
 
-  @GuardedBy("this")
-  private @Nullable Runnable closeAfterWrite;
+  /** Set by the thread that cuts the call, before it leaves. */
+  private @Nullable Runnable closeAfterWrites;
 
   GuardedCall(ServerCall<Q, A> call) {
     super(call);
@@ -32,37 +37,27 @@ abstract class GuardedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
 
   /** Returns whether the library, not the handler, has ended the call. */
   public final boolean isCut() {
-    return cut;
+    return (state & CUT) != 0;
   }
 
   /** Returns whether the library or the handler has ended the call. */
-  final synchronized boolean isAnswered() {
-    return cut || closed;
+  final boolean isAnswered() {
+    return (state & (CUT | CLOSED)) != 0;
   }
 
   /** Claims the ending for the library. The winner must then call {@link #closeCut}. */
-  final synchronized boolean claimCut() {
-    if (cut || closed) {
-      return false;
-    }
-    cut = true;
-    return true;
+  final boolean claimCut() {
+    return addUnless(CUT | CLOSED, CUT + WRITER);
   }
 
   /** Claims the ending for the handler. Closing twice is its own error, which gRPC reports. */
-  final synchronized boolean claimClose() {
-    closed = !cut;
-    return closed;
+  final boolean claimClose() {
+    return addUnless(CUT | CLOSED, CLOSED) || !isCut();
   }
 
   final void closeCut(Status status, Metadata trailers) {
-    synchronized (this) {
-      if (writes > 0) {
-        closeAfterWrite = () -> delegate().close(status, trailers);
-        return;
-      }
-    }
-    delegate().close(status, trailers);
+    closeAfterWrites = () -> delegate().close(status, trailers);
+    endWrite();
   }
 
   @Override
@@ -89,28 +84,31 @@ abstract class GuardedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
 
   @Override
   public final boolean isCancelled() {
-    return cut || super.isCancelled();
+    return isCut() || super.isCancelled();
   }
 
   @Override
   public final boolean isReady() {
-    return !cut && super.isReady();
+    return !isCut() && super.isReady();
   }
 
-  private synchronized boolean beginWrite() {
-    if (!cut) {
-      writes++;
-    }
-    return !cut;
+  private boolean beginWrite() {
+    return addUnless(CUT, WRITER);
   }
 
   private void endWrite() {
-    Runnable close;
-    synchronized (this) {
-      close = --writes == 0 ? closeAfterWrite : null;
+    if (STATE.addAndGet(this, -WRITER) == CUT) {
+      Objects.requireNonNull(closeAfterWrites).run();
     }
-    if (close != null) {
-      close.run();
+  }
+
+  /** Adds to the state and returns true, unless the call has one of these {@code endings}. */
+  private boolean addUnless(int endings, int amount) {
+    for (int seen; ((seen = state) & endings) == 0; ) {
+      if (STATE.compareAndSet(this, seen, seen + amount)) {
+        return true;
+      }
     }
+    return false;
   }
 }

@@ -34,7 +34,6 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
   private final Context context;
   private final @Nullable CapContext capped;
   private final @Nullable InboundReport report;
-  private final Recoveries recoveries;
 
   /** Null until a part of the handler runs out. Set under the monitor. */
   private volatile @Nullable EarlyAnswer early;
@@ -42,10 +41,12 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
   /** Whether the handler has claimed the reserve or sent its result, or the call is over. */
   private volatile boolean needsNoEarlyAnswer;
 
-  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers, Recoveries recoveries) {
+  /** Only gRPC's events, which come one at a time, use it. */
+  private boolean requestArrived;
+
+  InboundCall(ServerCall<Q, A> call, ActiveHop hop, Context callers) {
     super(call);
     this.hop = hop;
-    this.recoveries = recoveries;
     // A deadline that the Context has already has gRPC's timer, so only another one needs ours.
     boolean timed = hop.enforced() && !Objects.equals(hop.deadline(), Nanos.deadlineOf(callers));
     this.capped = timed ? new CapContext(callers, hop) : null;
@@ -86,8 +87,8 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
   }
 
   /** Refuses the call unless its caller still waits and enough is left. Returns if it goes on. */
-  boolean check() {
-    long remaining = hop.remaining();
+  boolean check(long now) {
+    long remaining = hop.remainingAt(now);
     long minimum =
         hop.minimum() == 0 || isInfrastructure(getMethodDescriptor()) ? 0 : hop.minimum();
     if (remaining <= 0 || remaining < minimum) {
@@ -100,11 +101,19 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
 
   /** Checks the call once more, right before its handler. Returns whether the handler may run. */
   public boolean startHandler() {
-    boolean starts = check();
+    boolean starts = check(hop.owner().now());
     if (starts && report != null) {
       report.handlerStarted();
     }
     return starts;
+  }
+
+  /** Checks a call that takes one request. If it is refused, it is cut and gets no more events. */
+  void startHandlerOnce() {
+    if (!requestArrived && !isCut()) {
+      requestArrived = true;
+      startHandler();
+    }
   }
 
   /** Ends the call with a verdict. One that is only observed goes on, and the verdict is noted. */
@@ -164,7 +173,7 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
     EarlyAnswer answer;
     synchronized (this) {
       if (early == null) {
-        early = new EarlyAnswer(hop, recoveries, due -> cut(Answer.silentSince(due)));
+        early = new EarlyAnswer(hop, due -> cut(Answer.silentSince(due)));
       }
       answer = early;
     }
@@ -269,6 +278,9 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
   }
 
   private void stopEarlyAnswer() {
+    if (needsNoEarlyAnswer) {
+      return;
+    }
     needsNoEarlyAnswer = true;
     EarlyAnswer answer = early;
     if (answer != null) {

@@ -18,20 +18,18 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   /** Null if the call was refused before it had a handler. */
   private ServerCall.@Nullable Listener<Q> handler;
 
-  private boolean started;
-
   private InboundListener(InboundCall<Q, ?> call) {
     this.call = call;
   }
 
   static <Q, A> ServerCall.Listener<Q> start(
-      InboundCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next, Gate gate) {
+      InboundCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next, Gate gate, long now) {
     InboundListener<Q> listener = new InboundListener<>(call);
     Context previous = call.context().attach();
     try {
       call.begin();
       // The method of a streaming request runs right away; the others wait for their request.
-      if (listener.takesOneRequest() ? call.check() : call.startHandler()) {
+      if (listener.takesOneRequest() ? call.check(now) : call.startHandler()) {
         listener.handler = call.noteListener(gate.startCall(call, headers, next));
       }
     } catch (Throwable thrown) {
@@ -50,7 +48,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   @Override
   public void onMessage(Q message) {
     if (call.startsOnMessage()) {
-      startOnce();
+      call.startHandlerOnce();
     }
     deliver(ServerCall.Listener::onMessage, message);
   }
@@ -58,7 +56,7 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   @Override
   public void onHalfClose() {
     if (takesOneRequest()) {
-      startOnce();
+      call.startHandlerOnce();
     }
     deliver((listener, unused) -> listener.onHalfClose(), this);
   }
@@ -76,14 +74,6 @@ final class InboundListener<Q> extends ServerCall.Listener<Q> {
   @Override
   public void onComplete() {
     finish(call.isCut());
-  }
-
-  /** Checks a call that takes one request. If it is refused, it is cut and gets no more events. */
-  private void startOnce() {
-    if (!started && !call.isCut()) {
-      started = true;
-      call.startHandler();
-    }
   }
 
   private void hideVerdictOf(Throwable thrown) {

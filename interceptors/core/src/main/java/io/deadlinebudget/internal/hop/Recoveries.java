@@ -1,15 +1,15 @@
-package io.deadlinebudget.internal.grpc.server;
+package io.deadlinebudget.internal.hop;
 
 import io.deadlinebudget.event.Hop;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Remembers whether each handler recovers from each of its timeouts, and so how early an {@link
- * EarlyAnswer} can go without taking a result from the caller. Thread-safe; a race between two
- * calls only loses one of their counts.
+ * Remembers whether each handler recovers from each of its timeouts, and so how early the library
+ * can answer for it without taking a result from the caller. Thread-safe; a race between two calls
+ * only loses one of their counts.
  */
-final class Recoveries {
+public final class Recoveries {
   /** A result is worth more than a verdict, so one late result outweighs this many failures. */
   private static final int PATIENCE = 20;
 
@@ -37,12 +37,12 @@ final class Recoveries {
   /**
    * Notes that a handler recovered in time, which is {@code late} if the answer was due by then.
    */
-  void recovered(Hop call, Hop part, boolean late) {
+  public void recovered(Hop call, Hop part, boolean late) {
     put(call, part, new History(late ? PATIENCE : of(call, part).waitsLeft, 0, 0));
   }
 
   /** Notes that the answer made a handler give up. Only waiting can show if it would recover. */
-  void gaveUp(Hop call, Hop part) {
+  public void gaveUp(Hop call, Hop part) {
     History was = of(call, part);
     if (was.untilProbe == 0) {
       put(call, part, new History(Math.max(1, was.waitsLeft), 0, PROBE_INTERVAL));
@@ -50,12 +50,12 @@ final class Recoveries {
   }
 
   /** Returns whether the handler has lately never recovered from this timeout. */
-  boolean isHopeless(Hop call, Hop part) {
+  public boolean isHopeless(Hop call, Hop part) {
     return of(call, part).answeredInARow == HOPELESS;
   }
 
   /** Returns whether an answer that is due should go, and counts it either way. */
-  boolean allowsAnswer(Hop call, Hop part) {
+  public boolean allowsAnswer(Hop call, Hop part) {
     History was = of(call, part);
     boolean allows = was.waitsLeft == 0;
     put(
