@@ -9,8 +9,10 @@ import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Rig;
+import io.deadlinebudget.internal.runtime.Threads;
 import io.deadlinebudget.policy.Mode;
 import io.grpc.Context;
+import io.grpc.Deadline;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
@@ -159,17 +161,10 @@ class AsyncStageTest {
 
   @Test
   void theLibrarysThreadsDoNotKeepTheClassLoaderOfTheRequestThatStartsThem() throws Exception {
-    DeadlineBudgets withNoThreadsYet = DeadlineBudgets.builder("orders").build();
+    Threads threads = new Threads(Deadline.getSystemTicker(), null, null);
     CompletableFuture<ClassLoader> seen = new CompletableFuture<>();
-    Thread container =
-        new Thread(
-            () ->
-                withNoThreadsYet
-                    .open("job", ofMillis(200))
-                    .leave()
-                    .addListener(
-                        over -> seen.complete(Thread.currentThread().getContextClassLoader()),
-                        Runnable::run));
+    Runnable look = () -> seen.complete(Thread.currentThread().getContextClassLoader());
+    Thread container = new Thread(() -> threads.execute(look));
     container.setContextClassLoader(new ClassLoader() {});
     container.start();
 
