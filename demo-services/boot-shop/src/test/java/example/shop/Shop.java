@@ -14,6 +14,8 @@ import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.stream.Stream;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.grpc.server.lifecycle.GrpcServerLifecycle;
 
@@ -50,6 +52,10 @@ final class Shop implements AutoCloseable {
 
   Connection database() throws SQLException {
     return postgres.getPostgresDatabase().getConnection();
+  }
+
+  Health databaseHealth() {
+    return store.getBean("dbHealthContributor", HealthIndicator.class).health();
   }
 
   HttpResponse<String> get(String path) throws IOException, InterruptedException {

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.health.contributor.Status;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
@@ -60,6 +61,12 @@ class ShopTest {
 
     eventually("the order", () -> shop.get(ORDER).body().equals(order));
     eventually("no such order", () -> shop.get("/orders/8").statusCode() == 404);
+  }
+
+  @Test
+  void theBoundedPoolKeepsItsHealthCheck() {
+    assertThat(shop.databaseHealth().getStatus()).isEqualTo(Status.UP);
+    assertThat(shop.databaseHealth().getDetails()).containsEntry("database", "PostgreSQL");
   }
 
   @Test

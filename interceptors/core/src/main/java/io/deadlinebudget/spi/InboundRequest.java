@@ -68,9 +68,15 @@ public interface InboundRequest {
   CompletionStage<Boolean> admitted();
 
   /**
+   * Blocks until {@link #admitted} is known. Unless the policy bounds the queue, a request is shed
+   * sooner when so many threads wait here that a server would have none left for other routes.
+   */
+  boolean awaitAdmission() throws InterruptedException;
+
+  /**
    * Makes the {@link #context} current on a thread that is about to run the handler, and interrupts
    * it at the deadline if the policy asks for that. The same thread must run the result afterwards,
-   * which leaves nothing on it.
+   * which leaves nothing on it. Until then the request keeps its permit, even if it has ended.
    */
   Runnable attach();
 
@@ -78,7 +84,8 @@ public interface InboundRequest {
    * Says what a failure means for the caller, and keeps its verdict for the listeners. A request
    * that is only observed always gets UNKNOWN and no headers.
    *
-   * @param thrown what the handler threw, or null if that is not known or no handler has failed
+   * @param thrown what the handler threw, or null if that is not known or no handler has failed.
+   *     With null, a limit is blamed only if the request was refused or its time is spent.
    */
   Failure explain(@Nullable Throwable thrown);
 

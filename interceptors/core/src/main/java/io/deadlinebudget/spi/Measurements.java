@@ -8,6 +8,8 @@ import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Outcome;
 import io.deadlinebudget.event.RetryDecision;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.hop.ActiveHop;
+import io.deadlinebudget.internal.hop.Request;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -43,7 +45,7 @@ final class Measurements implements BudgetListener {
           .of(Instrument.HOP_GRANTED, Attribute.LIMIT, hop.limit().orElseThrow())
           .accept(bounded(budget.toNanos()));
     }
-    if (hop.kind() == Hop.Kind.INBOUND) {
+    if (hasACaller(hop)) {
       Duration received = hop.inherited().orElse(null);
       if (received == null) {
         series.of(Instrument.HOP_NO_DEADLINE).accept(1);
@@ -62,8 +64,7 @@ final class Measurements implements BudgetListener {
     if (budget != null) {
       series.of(Instrument.HOP_REMAINING).accept(bounded(Math.max(0, budget.toNanos()) - spent));
     }
-    // Of the entries, only a route can wait for its handler.
-    if (hop.kind() == Hop.Kind.INBOUND || !outcome.queued().isZero()) {
+    if (hasACaller(hop)) {
       series.of(Instrument.HOP_QUEUED).accept(outcome.queued().toNanos());
     }
     Verdict verdict = outcome.verdict().orElse(null);
@@ -120,6 +121,15 @@ final class Measurements implements BudgetListener {
   @Override
   public void onConfigRefused(Throwable cause) {
     meters.counter(Instrument.CONFIG_REFUSED, Map.of()).accept(1);
+  }
+
+  /** A served call has a caller, and so has a route. A job has none. */
+  private static boolean hasACaller(Hop hop) {
+    if (hop.kind() == Hop.Kind.ENTRY && hop.parent().isEmpty() && hop instanceof ActiveHop entry) {
+      Request request = entry.request();
+      return request != null && request.caller() != null;
+    }
+    return hop.kind() == Hop.Kind.INBOUND;
   }
 
   private static long bounded(long budget) {

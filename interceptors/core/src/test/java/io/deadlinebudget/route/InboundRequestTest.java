@@ -36,6 +36,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -119,6 +121,19 @@ class InboundRequestTest {
     assertThat(lastHop().budget()).contains(ofSeconds(1));
     receive(ofSeconds(3), Map.of());
     assertThat(lastHop().budget()).contains(ofSeconds(2));
+
+    policy("{'edge': true, 'entries': {'*': {'cap': '60s'}}}");
+    receive(ofSeconds(45), Map.of());
+    assertThat(lastHop().budget()).contains(ofSeconds(45));
+  }
+
+  @Test
+  void theCapForAllRoutesDoesNotCutAJobThatHasItsOwnTimeout() {
+    policy("{'entries': {'*': {'cap': '300ms'}, 'report': {'cap': '10s'}}}");
+    budgets.open("backup", ofSeconds(60)).close();
+    assertThat(lastHop().budget()).contains(ofSeconds(60));
+    budgets.open("report", ofSeconds(60)).close();
+    assertThat(lastHop().budget()).contains(ofSeconds(10));
   }
 
   @Test
@@ -255,6 +270,75 @@ class InboundRequestTest {
   }
 
   @Test
+  void threadsBeyondHalfAPoolWaitOutABurstButNotAStandingQueue() throws Exception {
+    policy(ONE_AT_A_TIME);
+    InboundRequest running = receive();
+    List<Future<Boolean>> half = block(100);
+    Future<Boolean> inTheBurst = block(1).get(0);
+    rig.advance(1999);
+    assertThat(inTheBurst).isNotDone();
+    rig.advance(1);
+    assertThat(inTheBurst.get()).isFalse();
+
+    Future<Boolean> inTheStandingQueue = block(1).get(0);
+    rig.advance(50);
+    assertThat(inTheStandingQueue.get()).isFalse();
+    assertThat(half).noneMatch(Future::isDone);
+    running.end(Code.OK);
+    for (Future<Boolean> waited : half) {
+      assertThat(waited.get()).isTrue();
+    }
+  }
+
+  @Test
+  void aQueueBoundSaysHowManyThreadsMayWait() throws Exception {
+    policy("{'admission': {'*': {'concurrency': 1, 'queueBound': 150}}}");
+    InboundRequest running = receive();
+    List<Future<Boolean>> all = block(101);
+    rig.advance(5000);
+    running.end(Code.OK);
+    for (Future<Boolean> waited : all) {
+      assertThat(waited.get()).isTrue();
+    }
+  }
+
+  /** Has that many threads wait for admission. Each ends its request as soon as it knows. */
+  private List<Future<Boolean>> block(int threads) {
+    List<Future<Boolean>> results = new ArrayList<>();
+    for (int i = 0; i < threads; i++) {
+      InboundRequest request = receive();
+      FutureTask<Boolean> result =
+          new FutureTask<>(
+              () -> {
+                boolean runs = request.awaitAdmission();
+                request.end(runs ? Code.OK : Code.UNAVAILABLE);
+                return runs;
+              });
+      Thread thread = new Thread(result);
+      thread.setDaemon(true);
+      thread.start();
+      while (thread.isAlive() && thread.getState() != Thread.State.WAITING) {
+        LockSupport.parkNanos(100_000);
+      }
+      results.add(result);
+    }
+    return results;
+  }
+
+  @Test
+  void aHandlerThatRunsOnAfterTheEndKeepsItsPermit() {
+    policy(ONE_AT_A_TIME);
+    InboundRequest blocked = receive();
+    Runnable detach = blocked.attach();
+    blocked.end(Code.DEADLINE_EXCEEDED);
+    assertThat(lastOutcome().code()).isEqualTo(Code.DEADLINE_EXCEEDED);
+    InboundRequest next = receive();
+    assertThat(admitted(next)).isNotDone();
+    detach.run();
+    assertThat(admitted(next)).isCompletedWithValue(true);
+  }
+
+  @Test
   void aResponseThatHasStartedHoldsItsPermitOnlyIfStreamsCountOrTheLimitIsItsOwn() {
     policy(ONE_AT_A_TIME);
     receive().responseStarted(Code.OK);
@@ -300,6 +384,7 @@ class InboundRequestTest {
     policy(CAPPED);
     InboundRequest recovered = receive();
     assertThat(timeoutOfAScope(recovered)).isNotNull();
+    assertThat(recovered.explain(null).code()).isEqualTo(Code.UNKNOWN);
     Exception cyclic = new Exception();
     cyclic.initCause(new SocketTimeoutException().initCause(cyclic));
     assertThat(recovered.explain(cyclic).code()).isEqualTo(Code.UNKNOWN);

@@ -1,6 +1,7 @@
 package io.deadlinebudget.http;
 
 import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
@@ -9,6 +10,10 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.IOException;
+import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * the cycle's tasks within the budget. It keeps no state, so any thread may call it.
  */
 final class AsyncRequest extends HttpServletRequestWrapper {
+  private static final Logger logger = Logger.getLogger(BudgetFilter.class.getName());
+
   private final ServletExchange exchange;
 
   private AsyncRequest(HttpServletRequest request, ServletExchange exchange) {
@@ -108,12 +115,26 @@ final class AsyncRequest extends HttpServletRequestWrapper {
     @Override
     public void addListener(AsyncListener listener) {
       real.addListener(listener);
+      tellOfACut(listener, () -> new AsyncEvent(this, getRequest(), getResponse()));
     }
 
     @Override
     public void addListener(
         AsyncListener listener, ServletRequest request, ServletResponse response) {
       real.addListener(listener, request, response);
+      tellOfACut(listener, () -> new AsyncEvent(this, request, response));
+    }
+
+    /** Frameworks stop their work at a timeout, and the container's own would now never come. */
+    private void tellOfACut(AsyncListener listener, Supplier<AsyncEvent> event) {
+      exchange.whenCut(
+          () -> {
+            try {
+              listener.onTimeout(event.get());
+            } catch (IOException | RuntimeException thrown) {
+              logger.log(Level.WARNING, "An async listener failed at a request's deadline", thrown);
+            }
+          });
     }
 
     @Override

@@ -6,8 +6,10 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletMapping;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -23,9 +25,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives each servlet request a budget, from the policy's entry for its route and from its caller's
  * deadline header. With neither, it has no deadline. A timeout is answered with 504 and a shed
- * request with 503, unless the response is committed.
+ * request with 503, unless the response is committed. The 504 leaves at the deadline, even if the
+ * handler is still blocked.
  *
  * <p>Map it to the {@code REQUEST} and {@code ASYNC} dispatches, and mark it as supporting async.
+ * Put it before the filters that wrap the response, since a timer's thread may write the 504.
  * Override {@link #route} and {@link #isStreaming} where a framework knows its routes better.
  * Thread-safe.
  */
@@ -49,7 +53,8 @@ public class BudgetFilter implements Filter {
 
   /**
    * Tells the filter of an exception that a framework is about to turn into a response. Without
-   * that, a 500 becomes a 504 whenever any call or scope of the request has timed out.
+   * that, a 500 becomes a 504 only if the request's time is spent, or {@code sendError} quotes a
+   * timeout.
    */
   public static void noteFailure(ServletRequest request, Throwable failure) {
     if (request.getAttribute(EXCHANGE) instanceof ServletExchange exchange) {
@@ -71,7 +76,7 @@ public class BudgetFilter implements Filter {
     if (route != null) {
       boolean streaming = isStreaming(http);
       ServletExchange begun =
-          new ServletExchange(receive(route, streaming, http), streaming, answer);
+          new ServletExchange(receive(route, streaming, http), streaming, http, answer);
       request.setAttribute(EXCHANGE, begun);
       begun.start(http, chain);
     } else if (exchange != null && type == DispatcherType.ASYNC) {
@@ -89,17 +94,25 @@ public class BudgetFilter implements Filter {
    * <p>By default it is the most specific name under the policy's {@code entries} or {@code
    * admission} that matches the method and the path, and else has the servlet's own mapping. In
    * such a name, <code>{id}</code> matches one segment, and {@code /*} at the end matches any rest.
+   * Calls to gRPC's own servlet are left alone, since the server's interceptor has them.
    */
   protected @Nullable String route(HttpServletRequest request) {
-    return names.of(request, budgets.policy());
+    HttpServletMapping mapping = request.getHttpServletMapping();
+    ServletRegistration servlet =
+        request.getServletContext().getServletRegistration(mapping.getServletName());
+    if (servlet != null && String.valueOf(servlet.getClassName()).startsWith("io.grpc.servlet.")) {
+      return null;
+    }
+    String path = request.getServletPath() + Objects.requireNonNullElse(request.getPathInfo(), "");
+    return names.of(request.getMethod(), path, mapping.getPattern(), budgets.policy());
   }
 
   /**
    * Returns whether the response is meant to last, so that the cap for all routes does not apply.
-   * By default that is so if the caller asks for server-sent events.
+   * By default none is. Decide by the route and not by a header, or any caller could lift the cap.
    */
   protected boolean isStreaming(HttpServletRequest request) {
-    return ServletExchange.isEventStream(request.getHeader("Accept"));
+    return false;
   }
 
   private InboundRequest receive(String route, boolean streaming, HttpServletRequest request) {

@@ -6,16 +6,21 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.spi.InboundRequest;
 import io.deadlinebudget.spi.InboundRequest.Failure;
 import io.grpc.Status;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,10 +29,13 @@ import org.jspecify.annotations.Nullable;
  * whatever the handler does to it is dropped. A 500 that a limit has caused is taken over as it is
  * sent.
  *
- * <p>The handler's threads and the timer may call it. Nothing is taken over while the handler is
- * inside a method, so the container's response has one user at a time.
+ * <p>The handler's threads and the timer may call it. A takeover waits until the handler is inside
+ * no method, so the container's response has one writer at a time. Under the monitor it only fills
+ * the container's buffer.
  */
 final class GuardedResponse extends HttpServletResponseWrapper {
+  private static final Logger logger = Logger.getLogger(BudgetFilter.class.getName());
+
   /** The headers that describe the handler's body. Others, such as those for CORS, are kept. */
   private static final Pattern OF_THE_BODY =
       Pattern.compile(
@@ -41,6 +49,9 @@ final class GuardedResponse extends HttpServletResponseWrapper {
 
   private final InboundRequest inbound;
 
+  /** During an include, the container puts a wrapper beneath this one that ignores the status. */
+  private final HttpServletResponse real;
+
   private volatile @Nullable Throwable noted;
   private volatile boolean explained;
   private volatile boolean committed;
@@ -49,12 +60,10 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   @GuardedBy("this")
   private int inUse;
 
-  @GuardedBy("this")
-  private boolean answered;
-
   GuardedResponse(HttpServletResponse response, InboundRequest inbound) {
     super(response);
     this.inbound = inbound;
+    this.real = response;
   }
 
   void noteFailure(Throwable failure) {
@@ -66,17 +75,49 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   }
 
   /**
-   * Claims the response for a failure that a limit has caused, and returns whether it is taken
-   * over. If it is, {@link #finish} writes the answer.
+   * Returns whether the handler has declared an event stream, whose first event may be long in
+   * coming.
    */
-  synchronized boolean takeOver(Failure failure) {
-    if (answer == null
-        && failure.code() != Status.Code.UNKNOWN
-        && inUse == 0
-        && !super.isCommitted()) {
-      answer = failure;
+  boolean isEventStream() {
+    String type = getContentType();
+    return type != null && type.startsWith("text/event-stream");
+  }
+
+  /**
+   * Replaces the handler's response with the answer to a failure that a limit has caused, if that
+   * can still be done. Returns whether the response is taken over, now or earlier.
+   *
+   * @param closesConnection whether the caller must not send another request on this connection
+   */
+  synchronized boolean takeOver(Failure failure, boolean closesConnection) {
+    if (failure.code() == Status.Code.UNKNOWN) {
+      return answer != null;
+    }
+    try {
+      // Only a call that commits the response can take long, and nothing tells when it has.
+      while (inUse > 0 && !real.isCommitted()) {
+        wait(1);
+      }
+      if (answer == null && !real.isCommitted()) {
+        replaceWith(failure, closesConnection);
+      }
+    } catch (InterruptedException stopping) {
+      Thread.currentThread().interrupt();
+    } catch (IOException | IllegalStateException endedMeanwhile) {
+      logger.log(Level.FINE, "Could not answer a request that has failed", endedMeanwhile);
     }
     return answer != null;
+  }
+
+  /**
+   * Sends the answer of a takeover now. Otherwise it leaves when the container ends the request.
+   */
+  void sendAnswer() {
+    try {
+      real.getOutputStream().close();
+    } catch (IOException | IllegalStateException callerHasLeft) {
+      logger.log(Level.FINE, "Could not answer a request at its deadline", callerHasLeft);
+    }
   }
 
   /** Adds the headers that go with a failure which the container is left to answer. */
@@ -84,31 +125,33 @@ final class GuardedResponse extends HttpServletResponseWrapper {
     change(() -> failure.headers().forEach(super::setHeader));
   }
 
-  /** Writes the answer once, if the response has been taken over or has to be. */
-  void finish() throws IOException {
+  /** The handler has said all that it will, which may be a status and no body. */
+  void finish() {
     explainError(getStatus());
-    Failure failure = answer;
-    synchronized (this) {
-      if (failure == null || answered) {
-        return;
-      }
-      answered = true;
-    }
-    Map<String, List<String>> kept = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    super.getHeaderNames().stream()
-        .filter(name -> !OF_THE_BODY.matcher(name).matches())
-        .forEach(name -> kept.put(name, List.copyOf(super.getHeaders(name))));
-    super.reset();
-    // Some containers keep headers of their own through a reset.
-    kept.keySet().removeIf(super::containsHeader);
-    kept.forEach((name, values) -> values.forEach(value -> super.addHeader(name, value)));
-    failure.headers().forEach(super::setHeader);
+  }
 
+  @GuardedBy("this")
+  private void replaceWith(Failure failure, boolean closesConnection) throws IOException {
+    Map<String, List<String>> kept = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    real.getHeaderNames().stream()
+        .filter(name -> !OF_THE_BODY.matcher(name).matches())
+        .forEach(name -> kept.put(name, List.copyOf(real.getHeaders(name))));
+    int status = failure.httpStatus();
+    real.reset();
+    real.setStatus(status);
+    answer = failure;
+
+    // Some containers keep headers of their own through a reset.
+    kept.keySet().removeIf(real::containsHeader);
+    kept.forEach((name, values) -> values.forEach(value -> real.addHeader(name, value)));
+    failure.headers().forEach(real::setHeader);
+    if (closesConnection) {
+      real.setHeader("Connection", "close");
+    }
     byte[] body = failure.problem().getBytes(US_ASCII);
-    super.setStatus(failure.httpStatus());
-    super.setContentType("application/problem+json");
-    super.setContentLength(body.length);
-    super.getOutputStream().write(body);
+    real.setContentType("application/problem+json");
+    real.getOutputStream().write(body);
+    real.setContentLength(body.length); // Any sooner, the write would go to the network.
   }
 
   /** Does what may commit the response. */
@@ -148,11 +191,10 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   private void explainError(int status) {
     if (status >= SC_INTERNAL_SERVER_ERROR && !explained && answer == null) {
       explained = true;
-      Failure failure = inbound.explain(noted);
-      if (status == SC_INTERNAL_SERVER_ERROR && takeOver(failure)) {
-        // If the filter is not mapped to this dispatch, nothing calls finish.
-        super.setStatus(failure.httpStatus());
-      } else {
+      boolean saysTimeout = noted == null && status == SC_GATEWAY_TIMEOUT;
+      Failure failure =
+          inbound.explain(saysTimeout ? Status.DEADLINE_EXCEEDED.asException() : noted);
+      if (status != SC_INTERNAL_SERVER_ERROR || !takeOver(failure, false)) {
         addHeadersOf(failure);
       }
     }
@@ -171,16 +213,16 @@ final class GuardedResponse extends HttpServletResponseWrapper {
 
   @Override
   public ServletOutputStream getOutputStream() throws IOException {
-    ServletOutputStream[] real = new ServletOutputStream[1];
-    change(() -> real[0] = super.getOutputStream());
-    return GuardedOutput.stream(real[0], this);
+    ServletOutputStream[] own = new ServletOutputStream[1];
+    change(() -> own[0] = super.getOutputStream());
+    return GuardedOutput.stream(own[0], this);
   }
 
   @Override
   public PrintWriter getWriter() throws IOException {
-    PrintWriter[] real = new PrintWriter[1];
-    change(() -> real[0] = super.getWriter());
-    return GuardedOutput.writer(real[0], this);
+    PrintWriter[] own = new PrintWriter[1];
+    change(() -> own[0] = super.getWriter());
+    return GuardedOutput.writer(own[0], this);
   }
 
   @Override
@@ -191,6 +233,9 @@ final class GuardedResponse extends HttpServletResponseWrapper {
 
   @Override
   public void sendError(int status, String message) throws IOException {
+    if (noted == null && status == SC_INTERNAL_SERVER_ERROR) {
+      noted = new ServletException(message); // It may quote a timeout.
+    }
     explainError(status);
     change(() -> super.sendError(status, message));
   }
@@ -198,6 +243,21 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   @Override
   public void sendRedirect(String location) throws IOException {
     send(() -> super.sendRedirect(location));
+  }
+
+  @Override
+  public void sendRedirect(String location, int status) throws IOException {
+    send(() -> super.sendRedirect(location, status));
+  }
+
+  @Override
+  public void sendRedirect(String location, boolean clearsBuffer) throws IOException {
+    send(() -> super.sendRedirect(location, clearsBuffer));
+  }
+
+  @Override
+  public void sendRedirect(String location, int status, boolean clearsBuffer) throws IOException {
+    send(() -> super.sendRedirect(location, status, clearsBuffer));
   }
 
   @Override
@@ -253,6 +313,21 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   @Override
   public void setCharacterEncoding(String charset) {
     change(() -> super.setCharacterEncoding(charset));
+  }
+
+  @Override
+  public void setCharacterEncoding(Charset charset) {
+    change(() -> super.setCharacterEncoding(charset));
+  }
+
+  @Override
+  public void setBufferSize(int size) {
+    change(() -> super.setBufferSize(size));
+  }
+
+  @Override
+  public void setTrailerFields(Supplier<Map<String, String>> trailers) {
+    change(() -> super.setTrailerFields(trailers));
   }
 
   @Override

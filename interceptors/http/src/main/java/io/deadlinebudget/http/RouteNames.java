@@ -2,10 +2,8 @@ package io.deadlinebudget.http;
 
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.BudgetPolicy.Section;
-import jakarta.servlet.http.HttpServletRequest;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -62,23 +60,24 @@ final class RouteNames {
 
   private volatile Templates templates = new Templates(BudgetPolicy.empty(), List.of());
 
-  /** Returns the name of a request's route. A HEAD request does the work of a GET, so it is one. */
-  String of(HttpServletRequest request, BudgetPolicy policy) {
-    String method = request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
-    List<String> path =
-        segmentsOf(
-            request.getServletPath() + Objects.requireNonNullElse(request.getPathInfo(), ""));
+  /**
+   * Returns the name of a request's route. A HEAD request does the work of a GET, so it is one.
+   *
+   * @param mapping the pattern under which the request's servlet is mapped
+   */
+  String of(String sentMethod, String path, String mapping, BudgetPolicy policy) {
+    String method = sentMethod.equals("HEAD") ? "GET" : sentMethod;
+    List<String> segments = segmentsOf(path);
     for (Template template : templatesOf(policy)) {
-      if (template.matches(method, path)) {
+      if (template.matches(method, segments)) {
         return template.name;
       }
     }
-    return (METHODS.contains(method) ? method : "OTHER") + " " + mappingOf(request);
+    return (METHODS.contains(method) ? method : "OTHER") + " " + asPath(mapping);
   }
 
   /** To a container, "/" is the servlet for all other paths and "" is the root. */
-  private static String mappingOf(HttpServletRequest request) {
-    String pattern = request.getHttpServletMapping().getPattern();
+  private static String asPath(String pattern) {
     return pattern.equals("/") ? "/*" : pattern.startsWith("/") ? pattern : "/" + pattern;
   }
 

@@ -13,7 +13,9 @@ import jakarta.servlet.ServletResponseWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.concurrent.ExecutionException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One servlet request through all of its dispatches, until the container completes it.
  *
- * <p>A handler that holds the container's thread owns the response, so it is answered for only when
- * it fails. Between dispatches, the deadline's timer answers. The monitor settles whether the timer
- * or the handler ends that wait.
+ * <p>At the deadline the timer answers with 504, whether the handler holds the container's thread
+ * or has gone async. The monitor settles whether the timer or the handler ends an async cycle. No
+ * dispatch returns while the timer writes, since the container would reuse the response.
  */
 final class ServletExchange implements AsyncListener {
   private static final Logger logger = Logger.getLogger(BudgetFilter.class.getName());
@@ -31,6 +33,9 @@ final class ServletExchange implements AsyncListener {
   private final InboundRequest inbound;
   private final boolean streaming;
   private final GuardedResponse response;
+
+  /** Whether a further request on the connection would wait for this one's handler to return. */
+  private final boolean blocksItsConnection;
 
   /** Whether the container will tell of the end, because the request has gone async. */
   private volatile boolean async;
@@ -41,6 +46,18 @@ final class ServletExchange implements AsyncListener {
   @GuardedBy("this")
   private boolean dispatching;
 
+  /** Whether a dispatch is under way whose handler writes only through {@link #response}. */
+  @GuardedBy("this")
+  private boolean dispatchMayBeCut;
+
+  /** Completes when the timer has sent its answer for a handler that holds the thread. */
+  @GuardedBy("this")
+  private @Nullable CompletableFuture<Void> answering;
+
+  /** Tells the listeners of the present async cycle that it has timed out. */
+  @GuardedBy("this")
+  private final List<Runnable> onCut = new ArrayList<>();
+
   /** The async cycle that the handler has neither completed nor dispatched, if there is one. */
   @GuardedBy("this")
   private @Nullable AsyncContext pending;
@@ -48,14 +65,15 @@ final class ServletExchange implements AsyncListener {
   @GuardedBy("this")
   private boolean cut;
 
-  ServletExchange(InboundRequest inbound, boolean streaming, HttpServletResponse response) {
+  ServletExchange(
+      InboundRequest inbound,
+      boolean streaming,
+      HttpServletRequest request,
+      HttpServletResponse response) {
     this.inbound = inbound;
     this.streaming = streaming;
     this.response = new GuardedResponse(response, inbound);
-  }
-
-  static boolean isEventStream(@Nullable String mediaType) {
-    return mediaType != null && mediaType.startsWith("text/event-stream");
+    this.blocksItsConnection = request.getProtocol().startsWith("HTTP/1");
   }
 
   void noteFailure(Throwable failure) {
@@ -69,12 +87,11 @@ final class ServletExchange implements AsyncListener {
   void start(HttpServletRequest request, FilterChain chain) throws IOException, ServletException {
     boolean admitted = false;
     try {
-      admitted = inbound.admitted().toCompletableFuture().get();
+      admitted = inbound.awaitAdmission();
       if (!admitted) {
-        response.takeOver(inbound.explain(null));
-        finishResponse();
+        response.takeOver(inbound.explain(null), false);
       }
-    } catch (InterruptedException | ExecutionException stopping) {
+    } catch (InterruptedException stopping) {
       Thread.currentThread().interrupt();
       response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
     } finally {
@@ -89,14 +106,19 @@ final class ServletExchange implements AsyncListener {
 
   void dispatch(HttpServletRequest request, HttpServletResponse given, FilterChain chain)
       throws IOException, ServletException {
-    if (!beginDispatch()) {
+    ServletResponse guarded = guarded(given);
+    if (!beginDispatch(isGuarded(guarded))) {
       chain.doFilter(request, given); // The filter is registered twice.
       return;
     }
     try {
+      if (!async) {
+        // Listeners run in order, so the answer leaves before any interrupt.
+        inbound.context().addListener(unused -> cutIfOverdue(), Runnable::run);
+      }
       Runnable detach = inbound.attach();
       try {
-        chain.doFilter(AsyncRequest.of(request, this), guarded(given));
+        chain.doFilter(AsyncRequest.of(request, this), guarded);
       } finally {
         detach.run();
       }
@@ -127,15 +149,18 @@ final class ServletExchange implements AsyncListener {
 
   /** The handler has started an async cycle. */
   void wentAsync(AsyncContext cycle) {
-    // Behind another filter's wrapper, a handler can reach the container's response unguarded.
-    ServletResponse reached = guarded(cycle.getResponse());
-    boolean mayBeCut =
-        reached.equals(response)
-            || (reached instanceof ServletResponseWrapper outer && outer.isWrapperFor(response));
+    boolean mayBeCut = isGuarded(guarded(cycle.getResponse()));
     synchronized (this) {
       pending = mayBeCut ? cycle : null;
+      dispatchMayBeCut &= mayBeCut;
+      onCut.clear();
     }
     follow(cycle);
+  }
+
+  /** Runs the task if the timer ends the present async cycle. */
+  synchronized void whenCut(Runnable task) {
+    onCut.add(task);
   }
 
   /** The handler is about to end the async cycle. Returns false if the timer has done that. */
@@ -146,11 +171,7 @@ final class ServletExchange implements AsyncListener {
 
   /** The handler has said all that it will. */
   void finishResponse() {
-    try {
-      response.finish();
-    } catch (IOException | IllegalStateException callerHasLeft) {
-      logger.log(Level.FINE, "Could not answer a request that has failed", callerHasLeft);
-    }
+    response.finish();
   }
 
   @Override
@@ -181,30 +202,42 @@ final class ServletExchange implements AsyncListener {
     return given.equals(response.getResponse()) ? response : given;
   }
 
+  /** Behind another filter's wrapper, a handler can reach the container's response unguarded. */
+  private boolean isGuarded(ServletResponse reached) {
+    return reached.equals(response)
+        || (reached instanceof ServletResponseWrapper outer && outer.isWrapperFor(response));
+  }
+
   private void follow(AsyncContext cycle) {
     if (!async) {
       async = true;
       cycle.addListener(this);
-      inbound.context().addListener(unused -> cutIfOverdue(), Runnable::run);
     }
   }
 
-  private synchronized boolean beginDispatch() {
+  private synchronized boolean beginDispatch(boolean mayBeCut) {
     if (dispatching) {
       return false;
     }
     dispatching = true;
+    dispatchMayBeCut = mayBeCut;
     pending = null;
     return true;
   }
 
   private void endDispatch(HttpServletRequest request) {
     boolean waits;
+    CompletableFuture<Void> timersAnswer;
     synchronized (this) {
       dispatching = false;
+      dispatchMayBeCut = false;
       waits = pending != null;
+      timersAnswer = answering;
     }
-    if (async && streaming) {
+    if (timersAnswer != null) {
+      timersAnswer.join();
+    }
+    if (async && (streaming || response.isEventStream())) {
       inbound.responseStarted(Status.Code.OK); // Its first event may be long in coming.
     }
     if (waits) {
@@ -225,7 +258,7 @@ final class ServletExchange implements AsyncListener {
   /** Returns false if the container must deal with the exception as usual. */
   private boolean answerFor(Throwable thrown) {
     InboundRequest.Failure failure = inbound.explain(thrown);
-    if (!response.takeOver(failure)) {
+    if (!response.takeOver(failure, false)) {
       response.addHeadersOf(failure);
       boolean callerLeft = thrown instanceof IOException && response.isCommitted();
       boolean unexplained = failure.code() == Status.Code.UNKNOWN;
@@ -241,7 +274,6 @@ final class ServletExchange implements AsyncListener {
       pending = null;
       cut = cycle != null;
     }
-    finishResponse();
     if (cycle != null) {
       cycle.complete();
     }
@@ -249,25 +281,57 @@ final class ServletExchange implements AsyncListener {
   }
 
   private void cutIfOverdue() {
+    boolean holdsTheThread;
     synchronized (this) {
-      if (pending == null || dispatching || !inbound.context().isCancelled()) {
+      holdsTheThread = dispatching;
+      if (!inbound.context().isCancelled() || (dispatching ? !dispatchMayBeCut : pending == null)) {
         return;
       }
     }
     InboundRequest.Failure failure = inbound.explain(null);
+    if (holdsTheThread) {
+      cutTheDispatch(failure);
+    } else {
+      cutTheCycle(failure);
+    }
+  }
+
+  /** If the dispatch has ended meanwhile, its own thread has looked at the deadline. */
+  private void cutTheDispatch(InboundRequest.Failure failure) {
+    CompletableFuture<Void> sent = new CompletableFuture<>();
+    synchronized (this) {
+      if (!dispatchMayBeCut
+          || response.isTakenOver()
+          || response.isEventStream()
+          || !response.takeOver(failure, blocksItsConnection)) {
+        return;
+      }
+      answering = sent;
+    }
+    try {
+      response.sendAnswer();
+      end();
+    } finally {
+      sent.complete(null);
+    }
+  }
+
+  private void cutTheCycle(InboundRequest.Failure failure) {
     AsyncContext cycle;
+    List<Runnable> listeners;
     synchronized (this) {
       cycle = pending;
       if (cycle == null
           || dispatching
-          || isEventStream(response.getContentType())
-          || !response.takeOver(failure)) {
+          || response.isEventStream()
+          || !response.takeOver(failure, false)) {
         return;
       }
       pending = null;
       cut = true;
+      listeners = List.copyOf(onCut);
     }
-    finishResponse();
+    listeners.forEach(Runnable::run);
     try {
       cycle.complete();
     } catch (IllegalStateException endedMeanwhile) {

@@ -3,15 +3,19 @@ package io.deadlinebudget.http;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.event.Gauge;
+import io.deadlinebudget.fixture.Handlers;
 import io.grpc.Context;
 import io.grpc.Status;
 import jakarta.servlet.AsyncContext;
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpUpgradeHandler;
 import jakarta.servlet.http.WebConnection;
 import java.io.BufferedReader;
@@ -22,6 +26,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,7 +42,7 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
   }
 
   /** Sends a request that goes async, and that {@code resumed} handles if it is dispatched. */
-  private CompletableFuture<HttpResponse<String>> park(Handler resumed, String... headers)
+  private CompletableFuture<HttpResponse<String>> park(Handler resumed)
       throws InterruptedException {
     handler =
         (request, response) -> {
@@ -48,7 +53,7 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
             resumed.handle(request, response);
           }
         };
-    CompletableFuture<HttpResponse<String>> answer = send(request("/", headers));
+    CompletableFuture<HttpResponse<String>> answer = send(request("/"));
     awaitDispatch();
     return answer;
   }
@@ -109,12 +114,14 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
 
   @Test
   void aDeadlineThatComesBeforeTheThreadIsBackIsNotMissed() {
+    CountDownLatch completed = new CountDownLatch(1);
     handler =
         (request, response) -> {
-          request.startAsync(request, response);
+          request.startAsync(request, response).addListener(whenComplete(completed));
           rig.advance(300);
         };
     assertThat(get("/").statusCode()).isEqualTo(504);
+    Handlers.await(completed);
   }
 
   @Test
@@ -150,8 +157,8 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
     handler =
         (request, response) -> {
           if (request.getDispatcherType() == DispatcherType.REQUEST) {
-            assertThatThrownBy(() -> Budget.current().require("query", ofSeconds(5)))
-                .hasMessageContaining("query");
+            BudgetFilter.noteFailure(
+                request, catchThrowable(() -> Budget.current().require("query", ofSeconds(5))));
             filter = (again, answer, chain) -> chain.doFilter(again, answer);
             request.startAsync(request, response).dispatch();
           } else {
@@ -189,15 +196,36 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
-  void serverSentEventsHaveNoDeadlineAndNoPermitFromTheLimitsForAllRoutes() throws Exception {
-    CompletableFuture<HttpResponse<String>> answer =
-        park((request, response) -> {}, "Accept", "text/event-stream");
+  void aResponseThatDeclaresEventsIsNotCutAndHoldsNoPermit() throws Exception {
+    handler =
+        (request, response) -> {
+          response.setContentType("text/event-stream");
+          cycle = request.startAsync();
+        };
+    CompletableFuture<HttpResponse<String>> answer = send(request("/"));
+    awaitDispatch();
     rig.advance(60_000);
-    assertThat(context.isCancelled()).isFalse();
     assertThat(rig.heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
     cycle.getResponse().getWriter().print("data: 1\n\n");
     cycle.complete();
     assertThat(answer.join().body()).isEqualTo("data: 1\n\n");
+  }
+
+  @Test
+  void aRouteThatASubclassCallsAStreamHasNoDeadlineAndNoPermit() throws Exception {
+    filter =
+        new BudgetFilter(budgets) {
+          @Override
+          protected boolean isStreaming(HttpServletRequest request) {
+            return true;
+          }
+        };
+    CompletableFuture<HttpResponse<String>> answer = park();
+    rig.advance(60_000);
+    assertThat(context.isCancelled()).isFalse();
+    assertThat(rig.heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
+    cycle.complete();
+    assertThat(answer.join().statusCode()).isEqualTo(200);
   }
 
   @Test
@@ -236,6 +264,24 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
       socket.getOutputStream().write('x');
       assertThat(lines.read()).isEqualTo('x');
     }
+  }
+
+  private static AsyncListener whenComplete(CountDownLatch completed) {
+    return new AsyncListener() {
+      @Override
+      public void onComplete(AsyncEvent event) {
+        completed.countDown();
+      }
+
+      @Override
+      public void onTimeout(AsyncEvent event) {}
+
+      @Override
+      public void onError(AsyncEvent event) {}
+
+      @Override
+      public void onStartAsync(AsyncEvent event) {}
+    };
   }
 
   /** Sends the first byte back. */

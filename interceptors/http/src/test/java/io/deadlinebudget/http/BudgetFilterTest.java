@@ -16,13 +16,18 @@ import io.grpc.Status;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import java.io.IOException;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Handlers that keep the container's thread until they have answered. */
 class BudgetFilterTest extends FilteredTomcat {
@@ -117,9 +122,13 @@ class BudgetFilterTest extends FilteredTomcat {
     List<Handler> frameworks =
         List.of(
             (request, response) -> response.sendError(500, timeout().getMessage()),
-            (request, response) -> response.setStatus(timeout() == null ? 200 : 500),
+            (request, response) -> {
+              BudgetFilter.noteFailure(request, timeout());
+              response.setStatus(500);
+            },
             (request, response) -> {
               String message = timeout().getMessage();
+              rig.advance(270);
               response.setStatus(500);
               response.getOutputStream().print(message);
               response.flushBuffer();
@@ -139,12 +148,131 @@ class BudgetFilterTest extends FilteredTomcat {
       handler =
           (request, response) -> {
             response.setStatus(timeout() == null ? 0 : status);
-            rig.advance(400);
+            rig.advance(299);
             response.getWriter().print("mine");
           };
       HttpResponse<String> answer = get("/");
       assertThat(answer.statusCode() + answer.body()).isEqualTo(status + "mine");
     }
+  }
+
+  @Test
+  void a500AfterATimeoutFromWhichTheHandlerRecoveredStays() {
+    policy(CAPPED);
+    handler =
+        (request, response) -> {
+          assertThat(timeout()).isNotNull();
+          response.setStatus(500);
+          response.getWriter().print("out of stock");
+        };
+    assertThat(get("/").body()).isEqualTo("out of stock");
+    handler = (request, response) -> response.sendError(timeout() == null ? 0 : 500, "a bug");
+    assertThat(get("/").statusCode()).isEqualTo(500);
+  }
+
+  @Test
+  void aHandlersOwn504KeepsItsBodyAndGetsTheVerdict() throws Exception {
+    policy(CAPPED);
+    handler =
+        (request, response) -> {
+          response.setStatus(timeout() == null ? 0 : 504);
+          response.getWriter().print("mine");
+        };
+    HttpResponse<String> answer = get("/");
+    assertThat(answer.body()).isEqualTo("mine");
+    assertThat(answer.headers().map()).containsKey("deadline-budget-verdict");
+    assertThat(ended(1).outcome().verdict().map(Verdict::method)).contains("query");
+  }
+
+  @Test
+  void a500ThatAForwardMakesOfATimeoutIsAWhole504() {
+    policy(CAPPED);
+    handler =
+        (request, response) -> {
+          if (request.getDispatcherType() == DispatcherType.REQUEST) {
+            BudgetFilter.noteFailure(request, timeout());
+            request.getRequestDispatcher("/sorry").forward(request, response);
+          } else {
+            response.setStatus(500);
+            response.setContentLength(5);
+            response.getWriter().print("sorry");
+          }
+        };
+    assertThat(get("/").body()).contains("504", "method=query");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aBlockedHandlersCallerIsAnsweredAtTheDeadlineAndCanGoOn(HttpClient.Version version)
+      throws Exception {
+    policy(CAPPED);
+    HttpClient client = HttpClient.newBuilder().version(version).build();
+    CountDownLatch running = new CountDownLatch(1);
+    CountDownLatch release = new CountDownLatch(1);
+    handler =
+        (request, response) -> {
+          if (request.getDispatcherType() == DispatcherType.REQUEST) {
+            response.getWriter().print("half");
+            request.getRequestDispatcher("/part").include(request, response);
+            response.sendRedirect("/late", 303);
+          } else {
+            running.countDown();
+            Handlers.await(release);
+          }
+        };
+    CompletableFuture<HttpResponse<String>> answer =
+        client.sendAsync(request("/").build(), BodyHandlers.ofString());
+    Handlers.await(running);
+    rig.advance(300);
+
+    assertThat(answer.join().version()).isEqualTo(version);
+    assertThat(answer.join().statusCode()).isEqualTo(504);
+    assertThat(answer.join().body()).startsWith("{").contains("limit=cap");
+    assertThat(ended(1).outcome().code()).isEqualTo(Status.Code.DEADLINE_EXCEEDED);
+    // The handler still has the permit. On its connection, this request would wait for it.
+    assertThat(client.send(request("/").build(), BodyHandlers.ofString()).statusCode())
+        .isEqualTo(503);
+    release.countDown();
+    for (int dispatch = 0; dispatch < 3; dispatch++) {
+      awaitDispatch();
+    }
+  }
+
+  @Test
+  void whoeverWinsARaceWithTheDeadlineGivesOneWholeAnswer() throws Exception {
+    policy(CAPPED);
+    for (int round = 1; round <= 100; round++) {
+      long lead = round * 10_000L;
+      CountDownLatch running = new CountDownLatch(1);
+      handler =
+          (request, response) -> {
+            running.countDown();
+            LockSupport.parkNanos(lead);
+            response.setContentType("text/plain");
+            response.getWriter().print("begin");
+            response.getWriter().print("-end");
+          };
+      CompletableFuture<HttpResponse<String>> answer = send(request("/"));
+      Handlers.await(running);
+      rig.advance(300);
+      assertThat(answer.join().statusCode() + answer.join().body())
+          .matches("200begin-end|504\\{\"status\":504,[^{]*}");
+      awaitDispatch();
+    }
+  }
+
+  @Test
+  void askingForEventsDoesNotLiftTheCap() {
+    policy(CAPPED);
+    handler = (request, response) -> response.getWriter().print(Budget.current());
+    assertThat(get("/", "Accept", "text/event-stream").body()).isEqualTo("Budget[PT0.3S]");
+  }
+
+  @Test
+  void aCallToGrpcsOwnServletIsNoRoute() {
+    policy(CAPPED);
+    assertThat(get("/shop.Store/Get", "grpc-timeout", "0m").statusCode()).isEqualTo(200);
+    assertThat(rig.heard.started).isEmpty();
   }
 
   @Test
@@ -199,7 +327,7 @@ class BudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
-  void aBlockedHandlerIsInterruptedIfThePolicyAsks() {
+  void aBlockedHandlerIsInterruptedIfThePolicyAsks() throws Exception {
     policy("{'entries': {'*': {'cap': '300ms', 'interrupt': true}}}");
     CountDownLatch running = new CountDownLatch(1);
     handler =
@@ -212,6 +340,7 @@ class BudgetFilterTest extends FilteredTomcat {
     Handlers.await(running);
     rig.advance(300);
     assertThat(answer.join().body()).contains("504", "limit=cap");
+    awaitDispatch();
   }
 
   @Test

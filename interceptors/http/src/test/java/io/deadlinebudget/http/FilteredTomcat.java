@@ -9,6 +9,7 @@ import io.deadlinebudget.fixture.Recorder;
 import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.grpc.Context;
+import io.grpc.servlet.jakarta.GrpcServlet;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterRegistration;
@@ -32,6 +33,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.logging.Logger;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.startup.Tomcat;
+import org.apache.coyote.http2.Http2Protocol;
 import org.apache.tomcat.util.descriptor.web.ErrorPage;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -49,7 +51,8 @@ abstract class FilteredTomcat {
   }
 
   private static final Logger TOMCAT_LOG = Logger.getLogger("org.apache");
-  private static final HttpClient CLIENT = HttpClient.newHttpClient();
+  private static final HttpClient CLIENT =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private static Tomcat tomcat;
   private static volatile FilteredTomcat test;
 
@@ -69,6 +72,7 @@ abstract class FilteredTomcat {
     tomcat.setBaseDir(base.toString());
     tomcat.setPort(0);
     tomcat.getConnector().setProperty("address", "127.0.0.1");
+    tomcat.getConnector().addUpgradeProtocol(new Http2Protocol());
     org.apache.catalina.Context app = tomcat.addContext("", null);
     ErrorPage errorPage = new ErrorPage();
     errorPage.setLocation("/error");
@@ -78,6 +82,7 @@ abstract class FilteredTomcat {
           ServletRegistration.Dynamic servlet = context.addServlet("app", new App());
           servlet.setAsyncSupported(true);
           servlet.addMapping("/", "/files/*");
+          context.addServlet("grpc", new GrpcServlet()).addMapping("/shop.Store/*");
           FilterRegistration.Dynamic filter = context.addFilter("budget", watchingTheThread());
           filter.setAsyncSupported(true);
           filter.addMappingForUrlPatterns(EnumSet.allOf(DispatcherType.class), true, "/*");

@@ -94,6 +94,18 @@ abstract class HopMetricsContract extends MetricsFixture {
   }
 
   @Test
+  void aRouteShowsWhatItsCallersSentAndAJobDoesNot() {
+    DeadlineBudgets edge = budgets("edge").build();
+    edge.receive("GET /card", false, ofMillis(300), name -> null, "peer").end(Status.Code.OK);
+    edge.receive("GET /card", false, null, name -> null, "peer").end(Status.Code.OK);
+    edge.open("job", ofMillis(500)).close();
+
+    assertTimes(only("hop.received"), 1, 300);
+    assertTimes(only("hop.queued"), 2, 0);
+    assertThat(value("hop.no_deadline")).isEqualTo(1);
+  }
+
+  @Test
   void aDeadlineOfCenturiesCountsAsAnHour() {
     Channel store = serve(budgets("store").build(), slow());
     call(store, rig.within(TimeUnit.DAYS.toMillis(36_000)), 1);

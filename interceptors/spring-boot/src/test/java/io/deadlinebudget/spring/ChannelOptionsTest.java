@@ -3,9 +3,12 @@ package io.deadlinebudget.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.fixture.Configs;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.NameResolverProvider;
+import io.grpc.NameResolverRegistry;
 import io.grpc.Server;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -123,6 +126,31 @@ class ChannelOptionsTest {
         .run(context -> Calls.failure(channel(context), Store.FAIL, ""));
 
     assertThat(store.attempts).hasValue(3);
+  }
+
+  @Test
+  void aChannelThatFollowsItsResolverPrefersItsConfigAndKeepsTheRetryBudget() {
+    NameResolverProvider resolver =
+        new Directory(
+            backend.getListenSockets().get(0),
+            Configs.stock(Configs.forAll(Configs.retryPolicy(5, 1, ""), "")));
+    NameResolverRegistry.getDefaultRegistry().register(resolver);
+
+    runner
+        .withPropertyValues(ChannelsTest.threeAttempts("store"))
+        .withPropertyValues(ChannelsTest.tokens(4))
+        .withPropertyValues(
+            "spring.grpc.client.channel.store.target=directory:///store",
+            STORE + "follow-resolver=directory")
+        .run(
+            context -> {
+              Channel channel = channel(context);
+              Calls.failure(channel, Store.FAIL, "");
+              assertThat(store.attempts).hasValue(5);
+              Calls.failure(channel, Store.FAIL, "");
+              assertThat(store.attempts).hasValue(5 + 1);
+            });
+    NameResolverRegistry.getDefaultRegistry().deregister(resolver);
   }
 
   private static ManagedChannel channel(ApplicationContext context) {

@@ -21,17 +21,23 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
+import javax.management.ObjectName;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.endpoint.jmx.JmxEndpointAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.endpoint.web.WebEndpointAutoConfiguration;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 
 /** The Actuator endpoint, over HTTP. */
@@ -161,6 +167,49 @@ class EndpointTest {
                   .flatMap(endpoint -> endpoint.getOperations())
                   .map(operation -> operation.getType())
                   .containsExactly(OperationType.READ);
+            });
+  }
+
+  @Test
+  void overJmxItShowsThePolicyAndChangesAndRestoresACap() {
+    MBeanServer jmx = MBeanServerFactory.newMBeanServer();
+    new ApplicationContextRunner()
+        .withConfiguration(
+            AutoConfigurations.of(
+                DeadlineBudgetAutoConfiguration.class,
+                BudgetEndpointAutoConfiguration.class,
+                EndpointAutoConfiguration.class,
+                JmxEndpointAutoConfiguration.class))
+        .withBean(MBeanServer.class, () -> jmx)
+        .withPropertyValues(
+            "spring.jmx.enabled=true",
+            "management.endpoints.jmx.exposure.include=deadlinebudget",
+            "management.endpoint.deadlinebudget.access=UNRESTRICTED")
+        .run(
+            context -> {
+              assertThat(context).hasNotFailed();
+              Set<ObjectName> exported =
+                  jmx.queryNames(new ObjectName("org.springframework.boot:*"), null);
+              assertThat(exported)
+                  .singleElement()
+                  .asString()
+                  .containsIgnoringCase("deadlinebudget");
+              ObjectName endpoint = exported.iterator().next();
+              jmx.invoke(endpoint, "change", new Object[] {"scopes", "a", "7s", null}, null);
+              assertThat(
+                      context
+                          .getBean(DeadlineBudgets.class)
+                          .policy()
+                          .resolve(Section.SCOPES, "a")
+                          .cap())
+                  .hasValue(ofSeconds(7));
+              assertThat(jmx.invoke(endpoint, "read", new Object[0], null))
+                  .asString()
+                  .contains("cap=7s");
+              jmx.invoke(endpoint, "undo", new Object[2], null);
+              assertThat(jmx.invoke(endpoint, "read", new Object[0], null))
+                  .asString()
+                  .doesNotContain("7s");
             });
   }
 

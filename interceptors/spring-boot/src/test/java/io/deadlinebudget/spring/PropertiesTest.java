@@ -3,6 +3,7 @@ package io.deadlinebudget.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.deadlinebudget.DeadlineBudgets;
@@ -10,18 +11,23 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.io.ByteArrayResource;
 
 class PropertiesTest {
+  private static final String PREFIX = "deadline-budget.";
   private static final Path MANUAL = Path.of("../../docs/spring-boot.md");
 
   private final ApplicationContextRunner runner =
@@ -156,27 +162,53 @@ class PropertiesTest {
             BudgetProperties.class.getProtectionDomain().getCodeSource().getLocation().getPath());
     Path file = classes.resolve("META-INF/spring-configuration-metadata.json");
     JsonObject metadata = JsonParser.parseString(Files.readString(file)).getAsJsonObject();
-    String manual = Files.readString(MANUAL);
+    List<JsonObject> properties =
+        metadata.getAsJsonArray("properties").asList().stream()
+            .map(JsonElement::getAsJsonObject)
+            .filter(property -> property.get("name").getAsString().startsWith(PREFIX))
+            .toList();
 
-    assertThat(metadata.getAsJsonArray("properties"))
-        .filteredOn(
-            element ->
-                element.getAsJsonObject().get("name").getAsString().startsWith("deadline-budget."))
-        .hasSizeGreaterThan(30)
-        .allSatisfy(
-            element -> {
-              JsonObject property = element.getAsJsonObject();
-              String name = property.get("name").getAsString();
-              assertThat(property.has("description")).as(name).isTrue();
-              // A row may list several properties of a group, such as `inbound.*`: `cap`.
-              List<String> parts = List.of(name.replace(".outbound.", ".inbound.").split("\\."));
-              assertThat(manual.lines())
-                  .as(name)
-                  .anyMatch(
-                      row ->
-                          row.contains("`" + parts.get(1))
-                              && row.contains(parts.get(parts.size() - 1) + "`"));
-            });
+    assertThat(properties).hasSizeGreaterThan(30).allMatch(property -> property.has("description"));
+    assertThat(properties)
+        .map(property -> property.get("name").getAsString().substring(PREFIX.length()))
+        .map(name -> name.replaceFirst("^outbound\\.", "inbound.")) // Its row says "the same".
+        .hasSameElementsAs(propertiesInTheManual());
+  }
+
+  /** Reads the tables' first cells, where {@code `group.*`: `a`, `b`} lists two of a group. */
+  private static List<String> propertiesInTheManual() throws IOException {
+    String manual = Files.readString(MANUAL);
+    List<String> names = new ArrayList<>(List.of("channel"));
+    String tables =
+        manual.substring(manual.indexOf("## Properties"), manual.indexOf("### Channels"));
+    for (String row : tables.lines().filter(line -> line.startsWith("| `")).toList()) {
+      String group = "";
+      Matcher quoted = Pattern.compile("`([^`*]+)(\\*?)`").matcher(row.split("\\|", -1)[1]);
+      while (quoted.find()) {
+        if (quoted.group(2).isEmpty()) {
+          names.add(group + quoted.group(1));
+        } else {
+          group = quoted.group(1);
+        }
+      }
+    }
+    return names;
+  }
+
+  @Test
+  void theManualListsExactlyThePropertiesOfAChannel() throws IOException {
+    String manual = Files.readString(MANUAL);
+    String table = manual.substring(manual.indexOf("### Channels"), manual.indexOf("## Actuator"));
+
+    assertThat(
+            Pattern.compile("(?m)(?:^\\| |\\G`, )`([a-z-]+)")
+                .matcher(table)
+                .results()
+                .map(name -> name.group(1)))
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.of(BudgetProperties.Channel.class.getRecordComponents())
+                .map(component -> DataObjectPropertyName.toDashedForm(component.getName()))
+                .toList());
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.deadlinebudget.check.advice;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.event.Hop;
 import io.deadlinebudget.event.Outcome;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its memory is bounded: it keeps 500 names, and follows 1,000 requests at a time, with 32 steps
  * each. It ignores streams, and counts everything since it was made. Any thread may call any
- * method; one lock guards all state.
+ * method. Calls wait neither for each other nor for {@link #advice}, unless 50,000 events pile up.
  */
 public final class Advisor implements BudgetListener {
   static final int MAX_NAMES = 500;
@@ -33,20 +32,32 @@ public final class Advisor implements BudgetListener {
 
   private record Key(String service, HopName name) {}
 
-  @GuardedBy("this")
+  /** The other fields are used only by what this runs. */
+  private final Backlog backlog = new Backlog();
+
   private final Map<Key, HopStats> stats = new HashMap<>();
-
-  @GuardedBy("this")
   private final Map<Hop, Trace> traces = new HashMap<>();
-
-  @GuardedBy("this")
   private long ignoredHops;
 
   /** Makes an advisor that has seen nothing. Several services may share it. */
   public Advisor() {}
 
   @Override
-  public synchronized void onHopStart(Hop hop) {
+  public void onHopStart(Hop hop) {
+    backlog.submit(() -> started(hop));
+  }
+
+  @Override
+  public void onHopEnd(Hop hop, Outcome outcome) {
+    backlog.submit(() -> ended(hop, outcome));
+  }
+
+  /** Returns the advice for a service, by the name that its budgets were built with. */
+  public Advice advice(String service) {
+    return backlog.read(() -> advise(service));
+  }
+
+  private void started(Hop hop) {
     if (hop.streaming() || !register(hop)) {
       return;
     }
@@ -57,8 +68,7 @@ public final class Advisor implements BudgetListener {
     }
   }
 
-  @Override
-  public synchronized void onHopEnd(Hop hop, Outcome outcome) {
+  private void ended(Hop hop, Outcome outcome) {
     HopStats seen = statsOf(hop);
     if (hop.streaming() || seen == null) {
       return;
@@ -78,8 +88,7 @@ public final class Advisor implements BudgetListener {
     }
   }
 
-  /** Returns the advice for a service, by the name that its budgets were built with. */
-  public synchronized Advice advice(String service) {
+  private Advice advise(String service) {
     Map<HopName, HopStats> own = new TreeMap<>(HopName.ORDER);
     stats.forEach(
         (key, seen) -> {
@@ -91,7 +100,6 @@ public final class Advisor implements BudgetListener {
   }
 
   /** Names that the service's own code does not vouch for get half of the room at most. */
-  @GuardedBy("this")
   private boolean register(Hop hop) {
     if (statsOf(hop) != null) {
       return true;
@@ -106,12 +114,10 @@ public final class Advisor implements BudgetListener {
     return true;
   }
 
-  @GuardedBy("this")
   private @Nullable HopStats statsOf(Hop hop) {
     return stats.get(new Key(hop.service(), HopName.of(hop)));
   }
 
-  @GuardedBy("this")
   private Optional<Trace> traceOf(Hop hop) {
     Hop request = hop;
     while (!HopName.of(request).isRequest() && request.parent().isPresent()) {

@@ -29,6 +29,9 @@ public final class Scopes {
   private static final Limits OF_ENTRY =
       Limits.NONE.withTimeouts(Nanos.NONE, Settings.DEFAULT_TIMEOUT.toNanos());
 
+  /** The cap for all entries is meant for routes, and must not cut a job that has a timeout. */
+  private static final Limits OF_TIMED_ENTRY = Limits.NONE.withTimeouts(Nanos.NONE - 1, Nanos.NONE);
+
   private Scopes() {}
 
   /** Reads the budget of {@code context}, for the service that it belongs to. */
@@ -82,7 +85,7 @@ public final class Scopes {
   public static OpenScope entry(Inheritance from, String name, long timeout) {
     Limits.Grant given =
         new Limits.Grant(timeout, Limit.EXPLICIT).atMost(from.remaining(), Limit.INHERITED);
-    return open(from, Hop.Kind.ENTRY, name, given, Limits.NONE, true).orThrow();
+    return open(from, Hop.Kind.ENTRY, name, given, OF_TIMED_ENTRY, true).orThrow();
   }
 
   /** Opens a request's budget that only the policy limits. */

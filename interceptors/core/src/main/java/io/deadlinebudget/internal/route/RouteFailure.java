@@ -137,9 +137,15 @@ record RouteFailure(ActiveHop hop, @Nullable Verdict verdict, boolean stopsRetri
       return Optional.empty();
     }
     boolean timedOut = Status.fromThrowable(thrown).getCode() == Status.Code.DEADLINE_EXCEEDED;
-    Verdict.Stage stage = hop.remaining() <= 0 ? Verdict.Stage.RUNNING : Verdict.Stage.REPORTED;
-    return Verdict.from(thrown)
-        .or(() -> timedOut ? Optional.of(hop.expired(stage)) : Optional.empty());
+    return Verdict.from(thrown).or(() -> timedOut ? Optional.of(reported(hop)) : Optional.empty());
+  }
+
+  /** Returns the verdict on a handler that says that time ran out, and not where. */
+  private static Verdict reported(ActiveHop hop) {
+    Verdict latest = Objects.requireNonNull(hop.request()).latestVerdict();
+    return latest != null && Request.isTimeout(latest)
+        ? latest
+        : hop.expired(hop.remaining() <= 0 ? Verdict.Stage.RUNNING : Verdict.Stage.REPORTED);
   }
 
   /** Returns the failure of a call or a scope that an exception is, or quotes. */
@@ -153,13 +159,14 @@ record RouteFailure(ActiveHop hop, @Nullable Verdict verdict, boolean stopsRetri
   }
 
   /**
-   * Returns the verdict on a failure that points to none. While there is time to spend, an
-   * exception is the handler's own. Later it is most likely an effect of the timeout, as when a
-   * rollback fails or a client of another library throws a timeout of its own.
+   * Returns the verdict on a failure that points to none. While there is time to spend, the failure
+   * is the handler's own, which may have recovered from an earlier timeout. Later it is most likely
+   * an effect of the timeout, as when a rollback fails or a client of another library throws a
+   * timeout of its own.
    */
   private static @Nullable Verdict likeliest(ActiveHop hop, Request request, List<Throwable> all) {
     long spendable = hop.remaining() - hop.reserve().toNanos();
-    if (!all.isEmpty() && !Cancellations.isTimeout(spendable, hop.granted())) {
+    if (!Cancellations.isTimeout(spendable, hop.granted())) {
       return null;
     }
     Verdict verdict = request.latestVerdict();

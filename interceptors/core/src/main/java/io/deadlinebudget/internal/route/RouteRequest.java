@@ -14,6 +14,7 @@ import io.deadlinebudget.internal.runtime.HandedOffContext;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
 import io.deadlinebudget.internal.settings.Settings;
+import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.spi.InboundRequest;
 import io.grpc.Context;
 import io.grpc.Deadline;
@@ -22,12 +23,14 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A request to a route, from its arrival to its end. Any thread may call it. The monitor settles
- * whether admission, the timer or the end decides about the start; nothing is called under it.
+ * whether admission, the timer or the end decides about the start, and who gives the permit back.
+ * Nothing is called under it.
  */
 final class RouteRequest implements InboundRequest {
   private final ActiveHop hop;
@@ -40,6 +43,7 @@ final class RouteRequest implements InboundRequest {
   private final Context.CancellableContext context;
 
   private final @Nullable RouteTicket ticket;
+  private final WaitingThreads waitingThreads;
   private final CompletableFuture<Boolean> admitted = new CompletableFuture<>();
 
   private volatile @Nullable Future<?> waitTimer;
@@ -59,9 +63,19 @@ final class RouteRequest implements InboundRequest {
   private boolean started;
 
   @GuardedBy("this")
-  private boolean ended;
+  private Status.@Nullable Code endedWith;
 
-  private RouteRequest(ActiveHop hop, boolean interrupts, Context outer, AdmissionGate gate) {
+  /** The threads that run the handler. They keep the permit, even after the end. */
+  @GuardedBy("this")
+  private int attached;
+
+  private RouteRequest(
+      ActiveHop hop,
+      boolean interrupts,
+      Context outer,
+      AdmissionGate gate,
+      WaitingThreads waitingThreads) {
+    this.waitingThreads = waitingThreads;
     this.interrupts = interrupts;
     this.hop = hop;
     Deadline deadline = hop.deadline();
@@ -77,8 +91,13 @@ final class RouteRequest implements InboundRequest {
     this.ticket = RouteTicket.of(gate, hop, this::carryOut);
   }
 
-  static RouteRequest begin(ActiveHop hop, boolean interrupts, Context outer, AdmissionGate gate) {
-    RouteRequest request = new RouteRequest(hop, interrupts, outer, gate);
+  static RouteRequest begin(
+      ActiveHop hop,
+      boolean interrupts,
+      Context outer,
+      AdmissionGate gate,
+      WaitingThreads waitingThreads) {
+    RouteRequest request = new RouteRequest(hop, interrupts, outer, gate, waitingThreads);
     hop.reportStart();
     request.askForAdmission();
     request.lifetime.addListener(unused -> request.lifetimeOver(), Runnable::run);
@@ -96,7 +115,27 @@ final class RouteRequest implements InboundRequest {
   }
 
   @Override
+  public boolean awaitAdmission() throws InterruptedException {
+    if (admitted.isDone() || queueIsBoundedByThePolicy()) {
+      return decision();
+    }
+    long patience = waitingThreads.enter();
+    Future<?> timer = patience == Nanos.NONE ? null : after(patience, this::freeTheThread);
+    try {
+      return decision();
+    } finally {
+      waitingThreads.leave();
+      if (timer != null) {
+        timer.cancel(false);
+      }
+    }
+  }
+
+  @Override
   public Runnable attach() {
+    synchronized (this) {
+      attached++;
+    }
     Context previous = context.attach();
     // An interrupt could break a response that is on its way.
     Interruption interruption =
@@ -106,6 +145,10 @@ final class RouteRequest implements InboundRequest {
         interruption.stop();
       }
       context.detach(previous);
+      synchronized (this) {
+        attached--;
+      }
+      returnThePermitIfDone();
       if (hop.enforced() && hop.remaining() < 0 && !responding) {
         Duration overrun = Duration.ofNanos(-hop.remaining());
         hop.owner().events().tell(listener -> listener.onOverrun(hop, overrun));
@@ -138,10 +181,10 @@ final class RouteRequest implements InboundRequest {
   public void end(Status.Code code) {
     long waited;
     synchronized (this) {
-      if (ended) {
+      if (endedWith != null) {
         return;
       }
-      ended = true;
+      endedWith = code;
       queued = Math.min(queued, hop.spent());
       waited = waits ? queued : 0;
     }
@@ -149,9 +192,7 @@ final class RouteRequest implements InboundRequest {
     if (pending != null) {
       pending.cancel(false);
     }
-    if (ticket != null) {
-      ticket.end(code, hasStarted());
-    }
+    returnThePermitIfDone();
     Verdict last = code == Status.Code.OK ? null : verdict;
     if (last == null && !hop.enforced() && hop.remaining() <= 0) {
       hop.carriesOut(hop.expired(Verdict.Stage.RUNNING));
@@ -175,12 +216,45 @@ final class RouteRequest implements InboundRequest {
     }
     if (waits && hop.deadline() == null) {
       // A protocol may not notice that the caller has left, so nothing else would end the wait.
-      long longest = Settings.DEFAULT_TIMEOUT.toNanos();
-      waitTimer =
-          hop.owner()
-              .threads()
-              .scheduler()
-              .schedule(() -> carryOut(Decision.SHED), longest, NANOSECONDS);
+      waitTimer = after(Settings.DEFAULT_TIMEOUT.toNanos(), () -> carryOut(Decision.SHED));
+    }
+  }
+
+  private boolean decision() throws InterruptedException {
+    try {
+      return admitted.get();
+    } catch (ExecutionException impossible) {
+      throw new AssertionError(impossible);
+    }
+  }
+
+  /** Whoever sets a bound has chosen how many threads may wait. */
+  private boolean queueIsBoundedByThePolicy() {
+    return hop.settings()
+        .admission()
+        .find(hop.method(), null)
+        .filter(rule -> rule.admission().queueBound() != Admission.adaptive().queueBound())
+        .isPresent();
+  }
+
+  private void freeTheThread() {
+    if (!admitted.isDone()) {
+      waitingThreads.waitedInVain();
+      carryOut(Decision.SHED);
+    }
+  }
+
+  private Future<?> after(long nanos, Runnable task) {
+    return hop.owner().threads().scheduler().schedule(task, nanos, NANOSECONDS);
+  }
+
+  private void returnThePermitIfDone() {
+    Status.Code code;
+    synchronized (this) {
+      code = attached == 0 ? endedWith : null;
+    }
+    if (ticket != null && code != null) {
+      ticket.end(code, hasStarted());
     }
   }
 

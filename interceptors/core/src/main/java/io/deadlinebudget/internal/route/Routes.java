@@ -45,6 +45,7 @@ public final class Routes {
   private final Service service;
   private final AdmissionGate gate;
   private final boolean callersNameThemselves;
+  private final WaitingThreads waitingThreads = new WaitingThreads();
 
   public Routes(Service service, AdmissionGate gate, boolean callersNameThemselves) {
     this.service = service;
@@ -82,7 +83,7 @@ public final class Routes {
     ActiveHop hop =
         onArrival(outer, limits, received(timeout, limits, settings))
             .route(new HopName(route, true, streaming, null), limits, priority, request);
-    return RouteRequest.begin(hop, limits.interrupt(), outer.context(), gate);
+    return RouteRequest.begin(hop, limits.interrupt(), outer.context(), gate, waitingThreads);
   }
 
   /** As for a gRPC stream, only a policy that names a streaming route puts a time limit on it. */
@@ -96,15 +97,16 @@ public final class Routes {
     return limits.withTimeouts(Nanos.orNone(own.cap()), Nanos.orNone(own.defaultTimeout()));
   }
 
-  /** An outside caller may shorten the default timeouts of a request and its calls, but no more. */
+  /**
+   * An outside caller may only shorten what a request would get without its header. If that is no
+   * deadline, each of the request's calls would still have the default timeout.
+   */
   private static long received(@Nullable Duration timeout, Limits limits, Settings settings) {
     if (timeout == null) {
       return Nanos.NONE;
     }
-    long usual =
-        limits.defaultTimeout() == Nanos.NONE
-            ? Settings.DEFAULT_TIMEOUT.toNanos()
-            : limits.defaultTimeout();
+    long granted = limits.inbound(Nanos.NONE).nanos();
+    long usual = granted == Nanos.NONE ? Settings.DEFAULT_TIMEOUT.toNanos() : granted;
     long asked = Nanos.of(timeout);
     return settings.edge() && asked > usual ? Nanos.NONE : asked;
   }

@@ -45,7 +45,7 @@ final class BudgetWebFilter implements WebFilter, Ordered {
                 return chain.filter(exchange);
               }
               InboundRequest inbound = receive(name, route.streaming(), exchange.getRequest());
-              return new WebFluxExchange(inbound, exchange, route.streaming()).serve(chain);
+              return new WebFluxExchange(inbound, exchange, route.streams()).serve(chain);
             });
   }
 

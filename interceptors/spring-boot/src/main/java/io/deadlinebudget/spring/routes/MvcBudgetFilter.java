@@ -3,19 +3,25 @@ package io.deadlinebudget.spring.routes;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.http.BudgetFilter;
 import io.deadlinebudget.http.DeadlineHeader;
+import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.http.server.PathContainer;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.handler.AbstractUrlHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
+import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * Names each request by the pattern of its MVC handler. It asks the handler mappings ahead of the
@@ -47,9 +53,7 @@ final class MvcBudgetFilter extends BudgetFilter {
 
   @Override
   protected boolean isStreaming(HttpServletRequest request) {
-    return request.getAttribute(STREAMING) instanceof Boolean known
-        ? known
-        : super.isStreaming(request);
+    return Boolean.TRUE.equals(request.getAttribute(STREAMING));
   }
 
   private static boolean isForAnotherServlet(HttpServletRequest request) {
@@ -68,9 +72,8 @@ final class MvcBudgetFilter extends BudgetFilter {
       for (HandlerMapping mapping : mappings.obtain()) {
         HandlerExecutionChain found = mapping.getHandler(probe);
         if (found != null) {
-          Object pattern = probe.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
           return Route.of(
-              probe.getMethod(), mapping, found.getHandler(), pattern, probe::getHeader);
+              probe.getMethod(), mapping, found.getHandler(), patternOf(mapping, probe));
         }
       }
       return Route.unmatched(probe.getMethod());
@@ -79,12 +82,39 @@ final class MvcBudgetFilter extends BudgetFilter {
     }
   }
 
-  /** Keeps what a lookup notes on a request from the dispatcher's own lookup. */
+  /**
+   * A mapping by URL, as of static files, tells its pattern only once the handler is about to run.
+   */
+  private static @Nullable Object patternOf(HandlerMapping mapping, HttpServletRequest probe) {
+    if (!(mapping instanceof AbstractUrlHandlerMapping byUrl)) {
+      return probe.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+    }
+    PathContainer path =
+        ServletRequestPathUtils.getParsedRequestPath(probe).pathWithinApplication();
+    return byUrl.getPathPatternHandlerMap().keySet().stream()
+        .filter(pattern -> pattern.matches(path))
+        .min(PathPattern.SPECIFICITY_COMPARATOR)
+        .orElse(null);
+  }
+
+  /**
+   * Keeps what a lookup notes from the dispatcher's own lookup, and leaves the body for that one.
+   */
   private static final class Probe extends HttpServletRequestWrapper {
     private final Map<String, @Nullable Object> changed = new HashMap<>();
 
     Probe(HttpServletRequest request) {
       super(request);
+    }
+
+    @Override
+    public ServletInputStream getInputStream() throws IOException {
+      throw new IOException("the body can be read only once");
+    }
+
+    @Override
+    public BufferedReader getReader() throws IOException {
+      throw new IOException("the body can be read only once");
     }
 
     @Override

@@ -4,7 +4,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -17,9 +16,19 @@ import org.springframework.web.method.HandlerMethod;
  * What Spring's handler mappings say of a request, in MVC and in WebFlux alike.
  *
  * @param name null for Actuator's endpoints, which must answer however the service is limited
- * @param streaming whether the request or its response is meant to last
+ * @param streams judged by the handler and never by a header, or any caller could lift the cap
  */
-record Route(@Nullable String name, boolean streaming) {
+record Route(@Nullable String name, Streams streams) {
+  /** Whether a route's requests or responses are meant to last. */
+  enum Streams {
+    ALWAYS,
+    /** Only the response will tell. The cap holds for the handler's calls, but ends no stream. */
+    MAYBE,
+    NEVER
+  }
+
+  static final Route EXEMPT = new Route(null, Streams.NEVER);
+
   private static final Set<String> METHODS =
       Set.of("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS");
 
@@ -44,42 +53,37 @@ record Route(@Nullable String name, boolean streaming) {
 
   /** These stream or not, as the caller asks. A handler that returns nothing writes for itself. */
   private static final Set<String> MAY_STREAM =
-      Set.of("reactor.core.publisher.Flux", "kotlinx.coroutines.flow.Flow", "void");
+      Set.of(
+          "reactor.core.publisher.Flux", "kotlinx.coroutines.flow.Flow", "void", "java.lang.Void");
 
-  private enum Streams {
-    ALWAYS,
-    IF_ASKED,
-    NEVER
-  }
+  /** The handlers of connections that stay open, or that poll in place of one. */
+  private static final Set<String> SOCKETS =
+      Set.of(
+          "org.springframework.web.reactive.socket.WebSocketHandler",
+          "org.springframework.web.socket.sockjs.support.SockJsHttpRequestHandler");
 
   private static final Map<Method, Streams> BY_METHOD = new ConcurrentReferenceHashMap<>();
 
   /** Returns the route of a request for which a mapping has found a handler. */
-  static Route of(
-      String method,
-      Object mapping,
-      Object handler,
-      @Nullable Object pattern,
-      UnaryOperator<@Nullable String> headers) {
+  static Route of(String method, Object mapping, Object handler, @Nullable Object pattern) {
     String mappedBy = mapping.getClass().getName();
     if (mappedBy.startsWith("org.springframework.boot.") && mappedBy.contains(".actuate.")) {
-      return new Route(null, false);
+      return EXEMPT;
     }
     Streams streams =
         handler instanceof HandlerMethod annotated
-            ? BY_METHOD.computeIfAbsent(annotated.getMethod(), unused -> streams(annotated))
-            : Streams.IF_ASKED;
-    boolean asked =
-        isStreamType(headers.apply("Accept"))
-            || "websocket".equalsIgnoreCase(headers.apply("Upgrade"));
-    return new Route(
-        nameOf(method, pattern),
-        streams == Streams.ALWAYS || (streams == Streams.IF_ASKED && asked));
+            ? BY_METHOD.computeIfAbsent(annotated.getMethod(), unused -> streamsOf(annotated))
+            : isA(handler.getClass(), SOCKETS) ? Streams.ALWAYS : Streams.MAYBE;
+    return new Route(nameOf(method, pattern), streams);
   }
 
   /** Returns the route of a request that has no handler. */
   static Route unmatched(String method) {
-    return new Route(nameOf(method, null), false);
+    return new Route(nameOf(method, null), Streams.MAYBE);
+  }
+
+  boolean streaming() {
+    return streams == Streams.ALWAYS;
   }
 
   /** A HEAD request runs the handler of a GET. A caller can invent other methods, but no label. */
@@ -89,7 +93,7 @@ record Route(@Nullable String name, boolean streaming) {
     return known + (path.startsWith("/") ? " " : " /") + path;
   }
 
-  private static Streams streams(HandlerMethod handler) {
+  private static Streams streamsOf(HandlerMethod handler) {
     RequestMapping mapping =
         AnnotatedElementUtils.findMergedAnnotation(handler.getMethod(), RequestMapping.class);
     ResolvableType returned = ResolvableType.forMethodParameter(handler.getReturnType());
@@ -101,7 +105,7 @@ record Route(@Nullable String name, boolean streaming) {
         || (mapping != null && Stream.of(mapping.produces()).anyMatch(Route::isStreamType))) {
       return Streams.ALWAYS;
     }
-    return mentions(returned, MAY_STREAM) ? Streams.IF_ASKED : Streams.NEVER;
+    return mentions(returned, MAY_STREAM) ? Streams.MAYBE : Streams.NEVER;
   }
 
   /** Looks into wrappers too, as in {@code Mono<ResponseEntity<Resource>>}. */
@@ -119,9 +123,8 @@ record Route(@Nullable String name, boolean streaming) {
             || Stream.of(type.getInterfaces()).anyMatch(parent -> isA(parent, names)));
   }
 
-  private static boolean isStreamType(@Nullable String mediaType) {
-    return mediaType != null
-        && Stream.of("text/event-stream", "application/x-ndjson", "application/jsonl")
-            .anyMatch(mediaType::startsWith);
+  private static boolean isStreamType(String mediaType) {
+    return Stream.of("text/event-stream", "application/x-ndjson", "application/jsonl")
+        .anyMatch(mediaType::startsWith);
   }
 }

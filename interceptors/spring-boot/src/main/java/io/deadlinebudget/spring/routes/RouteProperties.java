@@ -62,7 +62,7 @@ record RouteProperties(
       @Nullable String concurrency,
       @Nullable Integer queueBound) {
 
-    private BudgetPolicy addTo(BudgetPolicy base, String name, Property at) {
+    private BudgetPolicy addTo(BudgetPolicy base, String name, Property at, boolean admits) {
       BudgetPolicy policy =
           new HopProperties(cap, defaultTimeout, minimum, priority, mode, interrupt)
               .addTo(base, Section.ENTRIES, name, at);
@@ -72,8 +72,8 @@ record RouteProperties(
       Admission limit =
           at.child("concurrency")
               .apply(Admission.adaptive(), concurrency, (was, text) -> admission(text));
-      return policy.withAdmission(
-          name, at.child("queue-bound").apply(limit, queueBound, Admission::withQueueBound));
+      limit = at.child("queue-bound").apply(limit, queueBound, Admission::withQueueBound);
+      return admits ? policy.withAdmission(name, limit) : policy;
     }
 
     private static Admission admission(String text) {
@@ -89,8 +89,17 @@ record RouteProperties(
     }
   }
 
-  /** Returns the entries and the admission that these stand for, or refuses one by its name. */
-  BudgetPolicy toPolicy() {
+  boolean interrupts() {
+    return Boolean.TRUE.equals(interrupt)
+        || patterns.values().stream().anyMatch(route -> Boolean.TRUE.equals(route.interrupt));
+  }
+
+  /**
+   * Returns the entries and the admission that these stand for, or refuses one by its name.
+   *
+   * @param admits false if admission is switched off; its values are checked all the same
+   */
+  BudgetPolicy toPolicy(boolean admits) {
     BudgetPolicy policy =
         new HopProperties(cap, defaultTimeout, minimum, priority, mode, interrupt)
             .addTo(BudgetPolicy.empty(), Section.ENTRIES, BudgetPolicy.ALL, AT);
@@ -101,7 +110,7 @@ record RouteProperties(
         throw at.refuse(
             name, "write the key as \"[GET /orders/{id}]\", with the brackets and the method");
       }
-      policy = written.getValue().addTo(policy, name, at);
+      policy = written.getValue().addTo(policy, name, at, admits);
     }
     return policy;
   }

@@ -4,9 +4,11 @@ import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.spring.DeadlineBudgetAutoConfiguration;
 import io.deadlinebudget.spring.internal.BudgetsCustomizer;
+import io.deadlinebudget.spring.internal.Property;
 import io.deadlinebudget.spring.internal.PropertyWarnings;
 import jakarta.servlet.DispatcherType;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -16,11 +18,13 @@ import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
@@ -43,8 +47,15 @@ public final class RoutesAutoConfiguration {
 
   @Bean
   BudgetsCustomizer deadlineBudgetRoutes(
-      HttpServerProperties server, RouteProperties routes, PropertyWarnings warnings) {
-    BudgetPolicy policy = routes.toPolicy();
+      HttpServerProperties server,
+      RouteProperties routes,
+      PropertyWarnings warnings,
+      Environment environment) {
+    boolean admits =
+        Binder.get(environment)
+            .bind("deadline-budget.admission.enabled", Boolean.class)
+            .orElseGet(() -> true);
+    BudgetPolicy policy = routes.toPolicy(admits);
     if (server.enabled()) {
       return builder -> builder.settings(policy);
     }
@@ -52,6 +63,27 @@ public final class RoutesAutoConfiguration {
       warnings.add(RouteProperties.AT, "set deadline-budget.http.server.enabled=true");
     }
     return builder -> {};
+  }
+
+  @Bean
+  SmartInitializingSingleton deadlineBudgetRoutesCheck(
+      HttpServerProperties server,
+      RouteProperties routes,
+      ApplicationContext application,
+      PropertyWarnings warnings) {
+    return () -> {
+      boolean webFlux = application.containsBean("deadlineBudgetWebFilter");
+      if (webFlux && routes.interrupts()) {
+        warnings.add(
+            RouteProperties.AT.child("interrupt"), "a WebFlux handler is cancelled instead");
+      } else if (server.enabled()
+          && !webFlux
+          && !application.containsBean("deadlineBudgetFilter")) {
+        warnings.add(
+            new Property(SwitchedOn.PROPERTY),
+            "the application serves neither Spring MVC nor WebFlux");
+      }
+    };
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -90,10 +122,13 @@ public final class RoutesAutoConfiguration {
   static class WebFlux {
     @Bean
     BudgetWebFilter deadlineBudgetWebFilter(
-        DeadlineBudgets budgets,
-        HttpServerProperties server,
-        ObjectProvider<org.springframework.web.reactive.HandlerMapping> mappings) {
-      return new BudgetWebFilter(budgets, server.deadlineHeaders(), new WebFluxRoutes(mappings));
+        DeadlineBudgets budgets, HttpServerProperties server, ApplicationContext application) {
+      return new BudgetWebFilter(budgets, server.deadlineHeaders(), new WebFluxRoutes(application));
+    }
+
+    @Bean
+    WebFluxFailures deadlineBudgetWebFailures() {
+      return new WebFluxFailures();
     }
   }
 

@@ -22,30 +22,38 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SignalType;
 import reactor.core.scheduler.Schedulers;
 
 /**
  * One WebFlux request within its budget. At the deadline its handler is cancelled and it is
- * answered with 504, unless the response is committed. Reactor orders the signals that use the
- * response.
+ * answered with 504, unless the response is committed or has become a stream. Reactor orders the
+ * signals that use the response, and a cancelled handler that runs on no longer reaches it.
  */
 final class WebFluxExchange {
   private static final int SERVER_ERROR = 500;
+  private static final int GATEWAY_TIMEOUT = 504;
 
   private final InboundRequest inbound;
   private final ServerWebExchange exchange;
   private final ServerHttpResponse response;
+  private final boolean mayStream;
+
   private final boolean streaming;
+
+  /** Whether a handler that was not known to stream has begun to, though with no event yet. */
+  private volatile boolean becameAStream;
+
+  private volatile boolean cut;
 
   /** The code of a failure that the response's status does not show. */
   private volatile Status.@Nullable Code failedWith;
 
-  WebFluxExchange(InboundRequest inbound, ServerWebExchange exchange, boolean streaming) {
+  WebFluxExchange(InboundRequest inbound, ServerWebExchange exchange, Route.Streams streams) {
     this.inbound = inbound;
     this.exchange = exchange;
     this.response = exchange.getResponse();
-    this.streaming = streaming;
+    this.mayStream = streams != Route.Streams.NEVER;
+    this.streaming = streams == Route.Streams.ALWAYS;
   }
 
   Mono<Void> serve(WebFilterChain chain) {
@@ -56,7 +64,9 @@ final class WebFluxExchange {
     // A wait ends on a thread that has other requests to start, so the handler must not run there.
     return (admitted.isDone() ? decision : decision.publishOn(Schedulers.parallel()))
         .flatMap(runs -> runs ? run(chain) : answer(inbound.explain(null)))
-        .doFinally(this::end);
+        // Spring stops its observation at these signals, so the verdict must be known before them.
+        .doOnTerminate(() -> end(false))
+        .doOnCancel(() -> end(true));
   }
 
   private Mono<Void> run(WebFilterChain chain) {
@@ -78,7 +88,8 @@ final class WebFluxExchange {
         sink -> {
           Context.CancellationListener listener =
               unused -> {
-                if (!response.isCommitted()) {
+                if (!response.isCommitted() && !becameAStream) {
+                  cut = true;
                   sink.success(false);
                 }
               };
@@ -116,7 +127,9 @@ final class WebFluxExchange {
     if (response.isCommitted() || status() < SERVER_ERROR) {
       return own;
     }
-    Failure failure = inbound.explain(null);
+    Throwable noted = WebFluxFailures.notedOn(exchange);
+    boolean saysTimeout = noted == null && status() == GATEWAY_TIMEOUT;
+    Failure failure = inbound.explain(saysTimeout ? Status.DEADLINE_EXCEEDED.asException() : noted);
     if (status() == SERVER_ERROR && failure.code() != Status.Code.UNKNOWN) {
       return discard.then(Mono.defer(() -> answer(failure)));
     }
@@ -142,8 +155,8 @@ final class WebFluxExchange {
   }
 
   /** A caller may close the connection as soon as it has a whole answer, which cancels this too. */
-  private void end(SignalType signal) {
-    boolean callerLeft = signal == SignalType.CANCEL && (streaming || !response.isCommitted());
+  private void end(boolean cancelled) {
+    boolean callerLeft = cancelled && (streaming || becameAStream || !response.isCommitted());
     Status.Code failed = failedWith;
     inbound.end(
         callerLeft
@@ -163,15 +176,39 @@ final class WebFluxExchange {
     }
 
     @Override
+    public HttpHeaders getHeaders() {
+      return cut ? new HttpHeaders() : super.getHeaders();
+    }
+
+    @Override
+    public boolean setStatusCode(@Nullable HttpStatusCode status) {
+      return !cut && super.setStatusCode(status);
+    }
+
+    @Override
+    public boolean setRawStatusCode(@Nullable Integer status) {
+      return !cut && super.setRawStatusCode(status);
+    }
+
+    @Override
     public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
-      return replacementOr(
-          Mono.defer(() -> super.writeWith(body)),
-          Flux.from(body).doOnNext(DataBufferUtils::release).then());
+      Mono<Void> discard = Flux.from(body).doOnNext(DataBufferUtils::release).then();
+      return cut ? discard : replacementOr(Mono.defer(() -> super.writeWith(body)), discard);
+    }
+
+    /** Spring writes this way only the media types that stream. */
+    @Override
+    public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> body) {
+      if (mayStream && !streaming) {
+        becameAStream = true;
+        inbound.responseStarted(Status.Code.OK);
+      }
+      return super.writeAndFlushWith(body);
     }
 
     @Override
     public Mono<Void> setComplete() {
-      return replacementOr(Mono.defer(super::setComplete), Mono.empty());
+      return cut ? Mono.empty() : replacementOr(Mono.defer(super::setComplete), Mono.empty());
     }
   }
 }

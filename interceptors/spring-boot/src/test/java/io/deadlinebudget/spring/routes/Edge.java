@@ -1,9 +1,14 @@
 package io.deadlinebudget.spring.routes;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.fixture.Recorder;
 import io.deadlinebudget.spring.internal.BudgetsCustomizer;
 import io.deadlinebudget.virtualtime.VirtualTime;
+import io.micrometer.common.KeyValue;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -28,9 +33,30 @@ class Edge {
   /** The answers that requests wait for. */
   final BlockingQueue<CompletableFuture<String>> awaited = new LinkedBlockingQueue<>();
 
+  /** The method that the verdict names, for each observation that stopped with one. */
+  final BlockingQueue<String> blamedInSpans = new LinkedBlockingQueue<>();
+
   @Bean
   BudgetsCustomizer virtualTime() {
     return builder -> builder.addListener(heard).ticker(time.ticker()).scheduler(time.scheduler());
+  }
+
+  @Bean
+  ObservationHandler<Observation.Context> spans() {
+    return new ObservationHandler<>() {
+      @Override
+      public boolean supportsContext(Observation.Context context) {
+        return true;
+      }
+
+      @Override
+      public void onStop(Observation.Context context) {
+        KeyValue method = context.getHighCardinalityKeyValue("budget.verdict.method");
+        if (method != null) {
+          blamedInSpans.add(method.getValue());
+        }
+      }
+    };
   }
 
   @GetMapping({"/orders/{id}", "/card", "/export"})
@@ -50,6 +76,29 @@ class Edge {
     return slow().flux();
   }
 
+  @GetMapping("/list-or-events")
+  Flux<Integer> listOrEvents() {
+    CompletableFuture<String> answer = new CompletableFuture<>();
+    return Mono.fromFuture(answer)
+        .map(String::length)
+        .flux()
+        .doOnSubscribe(unused -> awaited.add(answer));
+  }
+
+  @GetMapping("/nothing")
+  void nothing() {}
+
+  @GetMapping("/later/{wrapped}")
+  Mono<String> later(@PathVariable String wrapped) {
+    return Mono.fromCallable(() -> timeout(wrapped));
+  }
+
+  @GetMapping("/recovered")
+  ResponseEntity<String> recovered() {
+    assertThatThrownBy(() -> timeout("for-a-catch-all")).hasMessageContaining("query");
+    return ResponseEntity.internalServerError().body("out of stock");
+  }
+
   @GetMapping("/timeout/{wrapped}")
   String timeout(@PathVariable String wrapped) {
     try {
@@ -63,6 +112,7 @@ class Edge {
             new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, "", timeout);
         case "as-a-502" -> new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", timeout);
         case "for-a-fallback" -> new SecurityException(timeout);
+        case "in-a-bug-for-a-catch-all" -> new UnsupportedOperationException("a bug");
         default -> new IllegalStateException("a bug");
       };
     }

@@ -10,16 +10,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
 
 class RoutePropertiesTest {
   private static final String ON = "deadline-budget.http.server.enabled=true";
+  private static final AutoConfigurations OURS =
+      AutoConfigurations.of(DeadlineBudgetAutoConfiguration.class, RoutesAutoConfiguration.class);
 
   private final WebApplicationContextRunner runner =
-      new WebApplicationContextRunner()
-          .withConfiguration(
-              AutoConfigurations.of(
-                  DeadlineBudgetAutoConfiguration.class, RoutesAutoConfiguration.class));
+      new WebApplicationContextRunner().withConfiguration(OURS);
 
   @Test
   void routesAreOffUntilAskedForAndACapThatDoesNothingIsReported() {
@@ -42,6 +43,40 @@ class RoutePropertiesTest {
     runner
         .withPropertyValues(ON, "deadline-budget.enabled=false")
         .run(context -> assertThat(context).doesNotHaveBean("deadlineBudgetFilter"));
+  }
+
+  @Test
+  void theSwitchForAdmissionTurnsTheLimitsOfRoutesOff() {
+    runner
+        .withPropertyValues(
+            ON,
+            "deadline-budget.routes.patterns[GET /card].concurrency=1",
+            "deadline-budget.admission.enabled=false")
+        .run(
+            context ->
+                assertThat(context.getBean(DeadlineBudgets.class).policy().admission()).isEmpty());
+  }
+
+  @Test
+  void whatTheWebStackCannotDoIsReported() {
+    new ApplicationContextRunner()
+        .withConfiguration(OURS)
+        .withPropertyValues(ON)
+        .run(
+            context ->
+                assertThat(context.getBean(PropertyWarnings.class).all())
+                    .singleElement()
+                    .asString()
+                    .contains("neither Spring MVC nor WebFlux"));
+    new ReactiveWebApplicationContextRunner()
+        .withConfiguration(OURS)
+        .withPropertyValues(ON, "deadline-budget.routes.interrupt=true")
+        .run(
+            context ->
+                assertThat(context.getBean(PropertyWarnings.class).all())
+                    .singleElement()
+                    .asString()
+                    .contains("routes.interrupt does nothing"));
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package io.deadlinebudget.spring.routes;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Gauge;
@@ -11,12 +12,15 @@ import io.deadlinebudget.fixture.Recorder;
 import io.deadlinebudget.policy.BudgetPolicy;
 import io.deadlinebudget.policy.Priority;
 import io.deadlinebudget.spring.DeadlineBudgetAutoConfiguration;
+import io.deadlinebudget.spring.actuator.BudgetEndpointAutoConfiguration;
+import io.deadlinebudget.spring.tracing.BudgetTracingAutoConfiguration;
 import io.grpc.Status;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -34,6 +38,7 @@ import org.springframework.boot.actuate.autoconfigure.web.server.ManagementConte
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration;
+import org.springframework.boot.micrometer.observation.autoconfigure.ObservationAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /** What holds for MVC and for WebFlux alike, on a real server that {@code routes.yaml} sets up. */
@@ -41,13 +46,16 @@ import org.springframework.context.ConfigurableApplicationContext;
 abstract class RoutesContract {
   private static final HttpClient CLIENT = HttpClient.newHttpClient();
 
-  private final ConfigurableApplicationContext application;
+  final ConfigurableApplicationContext application;
   final Edge edge;
   final Recorder heard;
 
   @ImportAutoConfiguration({
     DeadlineBudgetAutoConfiguration.class,
     RoutesAutoConfiguration.class,
+    BudgetEndpointAutoConfiguration.class,
+    BudgetTracingAutoConfiguration.class,
+    ObservationAutoConfiguration.class,
     JacksonAutoConfiguration.class,
     EndpointAutoConfiguration.class,
     WebEndpointAutoConfiguration.class,
@@ -57,20 +65,26 @@ abstract class RoutesContract {
   static class Common {}
 
   RoutesContract(WebApplicationType type, Class<?> stack) {
-    application =
-        new SpringApplicationBuilder(Edge.class, Common.class, stack)
-            .web(type)
-            .bannerMode(Banner.Mode.OFF)
-            .properties(
-                "spring.config.name=routes",
-                "server.address=127.0.0.1",
-                "server.port=0",
-                "server.shutdown=immediate",
-                "logging.level.root=off",
-                "management.endpoints.web.exposure.include=info")
-            .run();
+    application = start(type, stack);
     edge = application.getBean(Edge.class);
     heard = edge.heard;
+  }
+
+  static ConfigurableApplicationContext start(
+      WebApplicationType type, Class<?> stack, String... properties) {
+    return new SpringApplicationBuilder(Edge.class, Common.class, stack)
+        .web(type)
+        .bannerMode(Banner.Mode.OFF)
+        .properties(
+            "spring.config.name=routes",
+            "server.address=127.0.0.1",
+            "server.port=0",
+            "server.shutdown=immediate",
+            "logging.level.root=off",
+            "management.endpoints.web.exposure.include=info,deadlinebudget",
+            "management.endpoint.deadlinebudget.access=unrestricted")
+        .properties(properties)
+        .run();
   }
 
   @AfterAll
@@ -83,6 +97,7 @@ abstract class RoutesContract {
     int begun = (int) heard.started.stream().filter(hop -> hop.kind() == Hop.Kind.ENTRY).count();
     assertThat(heard.awaitEnded(Hop.Kind.ENTRY, begun)).hasSize(begun);
     assertThat(heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
+    edge.blamedInSpans.clear();
     heard.started.clear();
     heard.ended.clear();
   }
@@ -92,9 +107,14 @@ abstract class RoutesContract {
   }
 
   CompletableFuture<HttpResponse<String>> send(String method, String path, String... headers) {
+    return send(port(), method, path, "", headers);
+  }
+
+  static CompletableFuture<HttpResponse<String>> send(
+      int port, String method, String path, String body, String... headers) {
     HttpRequest.Builder request =
-        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port() + path))
-            .method(method, HttpRequest.BodyPublishers.noBody())
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+            .method(method, HttpRequest.BodyPublishers.ofString(body))
             .timeout(Duration.ofSeconds(20));
     return CLIENT.sendAsync(
         (headers.length == 0 ? request : request.headers(headers)).build(),
@@ -121,9 +141,49 @@ abstract class RoutesContract {
   void aCallerCanShortenTheBudgetAndNotLiftTheCap() {
     assertThat(get("/card", "x-envoy-expected-rq-timeout-ms", "80").body()).contains("PT0.08S");
     assertThat(get("/card", "grpc-timeout", "1H").body()).contains("PT0.3S");
-    get("/card", "Accept", "text/event-stream");
-    assertThat(heard.started.get(2).budget()).contains(Duration.ofMillis(300));
     assertThat(get("/orders/7", "grpc-timeout", "5m").body()).contains("504", "limit=minimum");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/card", "/nothing", "/functional/nested/7"})
+  void askingForAStreamDoesNotLiftTheCap(String path) {
+    get(path, "Accept", "text/event-stream");
+    assertThat(heard.started.get(0).budget()).contains(Duration.ofMillis(300));
+  }
+
+  @Test
+  void aFluxThatIsServedAsEventsIsNotCutThoughItsCallsHaveTheCap() throws Exception {
+    CompletableFuture<HttpResponse<String>> answer =
+        send("GET", "/list-or-events", "Accept", "text/event-stream");
+    CompletableFuture<String> late = edge.awaited.poll(20, SECONDS);
+    awaitTheHandlersReturn();
+    edge.time.advance(Duration.ofMinutes(1));
+    late.complete("late");
+    assertThat(answer.join().body()).containsPattern("^data: ?4");
+    assertThat(ended().hop().budget()).contains(Duration.ofMillis(300));
+  }
+
+  /** Waits until the thread that has called a handler has set its answer up. */
+  void awaitTheHandlersReturn() throws InterruptedException {}
+
+  @Test
+  void aRouteThatIsChosenByTheBodyStillGetsTheBody() {
+    assertThat(send(port(), "POST", "/by-body", "hello").join().body()).isEqualTo("hello");
+  }
+
+  @Test
+  void theEndpointChangesACapAndUndoesIt() {
+    String endpoint = "/actuator/deadlinebudget";
+    String change = "{\"section\": \"routes\", \"name\": \"GET /card\", \"cap\": \"%s\"}";
+    String[] json = {"Content-Type", "application/json"};
+    assertThat(send(port(), "POST", endpoint, change.formatted("soon"), json).join())
+        .returns(400, HttpResponse::statusCode)
+        .matches(refusal -> refusal.body().contains("soon"));
+    send(port(), "POST", endpoint, change.formatted("7s"), json).join();
+    assertThat(get("/card").body()).isEqualTo("Budget[PT7S]");
+    assertThat(get(endpoint).body()).contains("7s");
+    send("DELETE", endpoint).join();
+    assertThat(get("/card").body()).isEqualTo("Budget[PT0.3S]");
   }
 
   @Test
@@ -157,9 +217,15 @@ abstract class RoutesContract {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"for-the-error-page", "for-a-catch-all", "as-a-500"})
-  void aTimeoutThatSpringWouldAnswerWith500IsA504(String wrapped) throws Exception {
-    HttpResponse<String> answer = get("/timeout/" + wrapped);
+  @ValueSource(
+      strings = {
+        "/timeout/for-the-error-page",
+        "/timeout/as-a-500",
+        "/later/for-the-error-page",
+        "/later/for-a-catch-all"
+      })
+  void aTimeoutThatSpringWouldAnswerWith500IsA504(String path) throws Exception {
+    HttpResponse<String> answer = get(path);
     assertThat(answer.statusCode()).isEqualTo(504);
     assertThat(answer.body()).startsWith("{\"status\":504").contains("method=query");
     assertThat(ended().outcome().code()).isEqualTo(Status.Code.DEADLINE_EXCEEDED);
@@ -167,18 +233,34 @@ abstract class RoutesContract {
   }
 
   @ParameterizedTest
-  @CsvSource({"for-a-fallback, 200", "as-a-502, 502", "in-a-bug, 500"})
+  @CsvSource({
+    "for-a-fallback, 200",
+    "as-a-502, 502",
+    "in-a-bug, 500",
+    "in-a-bug-for-a-catch-all, 500"
+  })
   void anyOtherAnswerStaysTheApplicationsOwn(String wrapped, int status) {
     assertThat(get("/timeout/" + wrapped).statusCode()).isEqualTo(status);
+    assertThat(get("/later/" + wrapped).statusCode()).isEqualTo(status);
   }
 
   @Test
-  void anAsyncHandlerIsAnsweredForAtTheDeadline() throws Exception {
+  void a500AfterATimeoutFromWhichTheHandlerRecoveredStays() {
+    assertThat(get("/recovered").body()).isEqualTo("out of stock");
+  }
+
+  @Test
+  void anAsyncHandlerIsAnsweredForAtTheDeadlineAndCancelledAndItsSpanSaysWhy() throws Exception {
     CompletableFuture<HttpResponse<String>> answer = send("GET", "/slow");
     CompletableFuture<String> late = edge.awaited.poll(20, SECONDS);
     edge.time.advance(Duration.ofMillis(300));
     assertThat(answer.join().body()).contains("504", "method=GET /slow limit=cap");
-    late.complete("late");
+    assertThatThrownBy(() -> late.get(20, SECONDS)).isInstanceOf(CancellationException.class);
+    String blamed;
+    do {
+      blamed = edge.blamedInSpans.poll(20, SECONDS);
+    } while ("query".equals(blamed)); // The observation of an earlier test may stop late.
+    assertThat(blamed).isEqualTo("GET /slow");
   }
 
   @ParameterizedTest

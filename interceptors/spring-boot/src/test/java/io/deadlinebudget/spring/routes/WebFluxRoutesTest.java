@@ -21,12 +21,17 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.http.codec.autoconfigure.CodecsAutoConfiguration;
 import org.springframework.boot.reactor.netty.autoconfigure.NettyReactiveWebServerAutoConfiguration;
+import org.springframework.boot.reactor.netty.autoconfigure.actuate.web.server.NettyReactiveManagementContextAutoConfiguration;
 import org.springframework.boot.webflux.autoconfigure.HttpHandlerAutoConfiguration;
 import org.springframework.boot.webflux.autoconfigure.WebFluxAutoConfiguration;
 import org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.function.server.RouterFunctions;
@@ -42,16 +47,28 @@ class WebFluxRoutesTest extends RoutesContract {
   @ImportAutoConfiguration({
     PropagationAutoConfiguration.class,
     NettyReactiveWebServerAutoConfiguration.class,
+    NettyReactiveManagementContextAutoConfiguration.class,
     HttpHandlerAutoConfiguration.class,
     WebFluxAutoConfiguration.class,
     ErrorWebFluxAutoConfiguration.class,
     CodecsAutoConfiguration.class
   })
+  @Import(CatchAll.class)
   static class WebFlux {
     @Bean
-    RouterFunction<ServerResponse> functional() {
+    RouterFunction<ServerResponse> functional(Edge edge) {
       return RouterFunctions.route()
           .path("/functional", in -> in.GET("/nested/{id}", request -> ServerResponse.ok().build()))
+          .GET(
+              "/functional-timeout",
+              request -> edge.later("for-a-catch-all").then(ServerResponse.ok().build()))
+          .add(
+              request ->
+                  request.path().equals("/by-body")
+                      ? request
+                          .bodyToMono(String.class)
+                          .map(body -> same -> ServerResponse.ok().bodyValue(body))
+                      : Mono.empty())
           .build();
     }
 
@@ -70,6 +87,14 @@ class WebFluxRoutesTest extends RoutesContract {
     }
   }
 
+  @RestControllerAdvice
+  static class CatchAll {
+    @ExceptionHandler
+    ResponseEntity<String> catchAll(UnsupportedOperationException thrown) {
+      return ResponseEntity.internalServerError().body("sorry");
+    }
+  }
+
   WebFluxRoutesTest() {
     super(WebApplicationType.REACTIVE, WebFlux.class);
   }
@@ -77,6 +102,11 @@ class WebFluxRoutesTest extends RoutesContract {
   @Test
   void theBudgetFollowsTheRequestToAnotherThread() {
     assertThat(get("/elsewhere").body()).isEqualTo("Budget[PT0.3S]");
+  }
+
+  @Test
+  void aTimeoutThatAFunctionPassesToACatchAllIsA504() {
+    assertThat(get("/functional-timeout").body()).contains("504", "method=query");
   }
 
   @Test
