@@ -64,7 +64,7 @@ public final class Request {
 
   private final boolean retried;
   private final int cohort;
-  private @Nullable Object caller;
+  private final @Nullable Object caller;
 
   private volatile @Nullable Watcher watcher;
 
@@ -83,14 +83,9 @@ public final class Request {
     return cohort;
   }
 
-  /** Returns the caller's name or connection. It is known only where admission needs it. */
+  /** Returns the caller's name or connection. It is known only for a route that has admission. */
   public @Nullable Object caller() {
     return caller;
-  }
-
-  /** Names the caller. Do that before the request is handed to another thread. */
-  public void setCaller(Object caller) {
-    this.caller = caller;
   }
 
   /** Returns whether a hop above has retried or hedged this request. */

@@ -1,7 +1,6 @@
 package io.deadlinebudget.internal.grpc.admission;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
@@ -12,7 +11,6 @@ import io.deadlinebudget.internal.admission.Ticket.Decision;
 import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.grpc.server.InboundCall;
 import io.deadlinebudget.internal.hop.ActiveHop;
-import io.deadlinebudget.internal.hop.Request;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.policy.Priority;
@@ -50,12 +48,12 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     ActiveHop hop = inbound.hop();
     long now = hop.owner().now();
     if (!hop.enforced()) {
-      served().setCaller(callers.of(inbound, headers));
+      ticket.caller = callers.of(inbound, headers);
       if (dispatcher.limiter.observe(ticket, now)) {
         shed();
       }
     } else if (!dispatcher.limiter.tryAdmit(ticket, now)) {
-      served().setCaller(callers.of(inbound, headers));
+      ticket.caller = callers.of(inbound, headers);
       return startUnderLimit(headers, next);
     }
     watchContext();
@@ -135,10 +133,6 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
     return requireNonNull(inbound.hop().settings().admissionOf(getMethodDescriptor())).admission();
   }
 
-  private Request served() {
-    return requireNonNull(inbound.hop().request());
-  }
-
   private void shed() {
     ActiveHop hop = inbound.hop();
     inbound.refuse(
@@ -147,6 +141,9 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
   }
 
   private final class CallTicket extends Ticket {
+    /** Set before the call comes to the limiter's lock. One that meets no limit is not named. */
+    Object caller = Callers.UNKNOWN;
+
     CallTicket(MethodLoad method, SharedLimit shared, ActiveHop hop, boolean hasRequest) {
       super(method, shared, hop.startNanos(), hop.granted(), hasRequest);
     }
@@ -158,13 +155,12 @@ final class AdmittedCall<Q, A> extends WatchedCall<Q, A> {
 
     @Override
     protected int cohort() {
-      return served().cohort();
+      return requireNonNull(inbound.hop().request()).cohort();
     }
 
-    /** A call that meets no limit is not named. */
     @Override
     protected Object caller() {
-      return requireNonNullElse(served().caller(), Callers.UNKNOWN);
+      return caller;
     }
 
     @Override
