@@ -10,7 +10,9 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import jakarta.servlet.http.HttpSession;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -18,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A request that tells its {@link ServletExchange} when an async cycle begins and ends, and runs
- * the cycle's tasks within the budget. It keeps no state, so any thread may call it.
+ * the cycle's tasks within the budget. It also tells of a new session, whose cookie the container
+ * writes straight to its own response. It keeps no state, so any thread may call it.
  */
 final class AsyncRequest extends HttpServletRequestWrapper {
   private static final Logger logger = Logger.getLogger(BudgetFilter.class.getName());
@@ -54,6 +57,22 @@ final class AsyncRequest extends HttpServletRequestWrapper {
   public @Nullable AsyncContext getAsyncContext() {
     AsyncContext cycle = super.getAsyncContext();
     return cycle == null ? null : new Cycle(cycle, exchange);
+  }
+
+  @Override
+  public HttpSession getSession() {
+    return Objects.requireNonNull(getSession(true));
+  }
+
+  @Override
+  public @Nullable HttpSession getSession(boolean create) {
+    HttpSession known = super.getSession(false);
+    return known != null || !create ? known : exchange.settingACookie(() -> super.getSession(true));
+  }
+
+  @Override
+  public String changeSessionId() {
+    return exchange.settingACookie(super::changeSessionId);
   }
 
   private AsyncContext begun(AsyncContext cycle) {

@@ -171,7 +171,8 @@ final class GuardedResponse extends HttpServletResponseWrapper {
         });
   }
 
-  private <E extends Exception> void change(Action<E> action) throws E {
+  /** Does something to the container's response, unless that has been taken over. */
+  <E extends Exception> void change(Action<E> action) throws E {
     synchronized (this) {
       if (answer != null) {
         return;

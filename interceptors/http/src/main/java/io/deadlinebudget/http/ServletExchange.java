@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -156,6 +157,17 @@ final class ServletExchange implements AsyncListener {
       onCut.clear();
     }
     follow(cycle);
+  }
+
+  /** Runs a call that adds a cookie, or refuses it as a container does for a committed response. */
+  <T> T settingACookie(Supplier<T> call) {
+    List<T> result = new ArrayList<>(1);
+    response.change(() -> result.add(call.get()));
+    if (result.isEmpty()) {
+      throw new IllegalStateException(
+          "No cookie can be set: the request has been answered with " + response.getStatus());
+    }
+    return result.get(0);
   }
 
   /** Runs the task if the timer ends the present async cycle. */

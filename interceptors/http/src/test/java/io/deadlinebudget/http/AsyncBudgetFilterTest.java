@@ -92,6 +92,8 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
     for (int round = 1; round <= 100; round++) {
       CompletableFuture<HttpResponse<String>> answer =
           park((request, response) -> response.getWriter().print("-end"));
+      CountDownLatch completed = new CountDownLatch(1);
+      cycle.addListener(whenComplete(completed));
       ServletResponse response = cycle.getResponse();
       CompletableFuture<Void> deadline = CompletableFuture.runAsync(() -> rig.advance(300));
       // Each round gives the timer a longer lead.
@@ -107,7 +109,7 @@ class AsyncBudgetFilterTest extends FilteredTomcat {
       deadline.join();
       assertThat(answer.join().statusCode() + answer.join().body())
           .matches("200begin-end|504\\{\"status\":504,[^{]*}");
-      ended(round);
+      Handlers.await(completed);
       forgetDispatches();
     }
   }

@@ -262,6 +262,23 @@ class BudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
+  void aSessionCanBeMadeUntilTheRequestIsAnsweredFor() {
+    policy(CAPPED);
+    handler = (request, response) -> request.getSession();
+    assertThat(get("/").headers().firstValue("Set-Cookie")).isPresent();
+
+    CompletableFuture<Throwable> refusal = new CompletableFuture<>();
+    handler =
+        (request, response) -> {
+          BudgetFilter.noteFailure(request, timeout());
+          response.sendError(500);
+          refusal.complete(catchThrowable(request::getSession));
+        };
+    assertThat(get("/").statusCode()).isEqualTo(504);
+    assertThat(refusal.join()).hasMessageContaining("answered with 504");
+  }
+
+  @Test
   void askingForEventsDoesNotLiftTheCap() {
     policy(CAPPED);
     handler = (request, response) -> response.getWriter().print(Budget.current());

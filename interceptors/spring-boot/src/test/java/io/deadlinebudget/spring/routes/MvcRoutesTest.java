@@ -1,7 +1,6 @@
 package io.deadlinebudget.spring.routes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deadlinebudget.Budget;
@@ -133,7 +132,7 @@ class MvcRoutesTest extends RoutesContract {
     edge.time.advance(Duration.ofMillis(300));
     assertThat(answer.join().body()).contains("504", "method=GET /blocked limit=cap");
     mvc.unblocked.countDown();
-    assertThat(edge.blamedInSpans.poll(20, SECONDS)).isNotNull();
+    awaitASpanThatBlames("GET /blocked");
   }
 
   @Test

@@ -97,7 +97,6 @@ abstract class RoutesContract {
     int begun = (int) heard.started.stream().filter(hop -> hop.kind() == Hop.Kind.ENTRY).count();
     assertThat(heard.awaitEnded(Hop.Kind.ENTRY, begun)).hasSize(begun);
     assertThat(heard.level(Gauge.Kind.ADMISSION_RUNNING)).isZero();
-    edge.blamedInSpans.clear();
     heard.started.clear();
     heard.ended.clear();
   }
@@ -256,11 +255,16 @@ abstract class RoutesContract {
     edge.time.advance(Duration.ofMillis(300));
     assertThat(answer.join().body()).contains("504", "method=GET /slow limit=cap");
     assertThatThrownBy(() -> late.get(20, SECONDS)).isInstanceOf(CancellationException.class);
+    awaitASpanThatBlames("GET /slow");
+  }
+
+  /** The observations of earlier tests may stop late, so this skips theirs. */
+  void awaitASpanThatBlames(String method) throws InterruptedException {
     String blamed;
     do {
       blamed = edge.blamedInSpans.poll(20, SECONDS);
-    } while ("query".equals(blamed)); // The observation of an earlier test may stop late.
-    assertThat(blamed).isEqualTo("GET /slow");
+    } while (blamed != null && !blamed.equals(method));
+    assertThat(blamed).isEqualTo(method);
   }
 
   @ParameterizedTest
