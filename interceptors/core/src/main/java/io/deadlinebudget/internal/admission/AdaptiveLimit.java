@@ -9,8 +9,10 @@ import org.jspecify.annotations.Nullable;
  * An adaptive limit, from its trial until it lets go. Not thread-safe.
  *
  * <p>It begins as a {@link Trial}, and stays only if the calls that it admits get quicker and
- * mostly succeed. A {@link KneeSearch} then moves it. It lets go when nobody has been shed for a
- * while, or when it turns out to answer fewer calls than no limit would.
+ * mostly succeed. A {@link KneeSearch} then moves it, and a {@link Floor} keeps it from going
+ * needlessly low. It lets go when nobody has been shed for a while, when it turns out to answer
+ * fewer calls than no limit would ({@link Regret}), or when its own calls keep missing ({@link
+ * Doubts}).
  */
 final class AdaptiveLimit {
   enum Phase {
@@ -19,7 +21,9 @@ final class AdaptiveLimit {
     STALLED,
     PROVEN,
     NOT_NEEDED,
-    NO_HELP
+    NO_HELP,
+    /** It has probably cost answers, which only a time with no limit can show. */
+    IN_DOUBT
   }
 
   /** A trial admits this share of the calls in flight, or of those that can finish in time. */
@@ -36,35 +40,42 @@ final class AdaptiveLimit {
   /** Latency above this share of the patience is too close to it for comfort. */
   private static final double SLOW = 0.25;
 
-  /** A limit is taken to account for at least this share of its bottleneck's queue. */
-  private static final double LEAST_SHARE = 0.3;
-
-  /** A limit is kept in a near tie with the hits, since only it answers the other calls. */
-  private static final double NEAR_TIE = 0.87;
-
-  /** While the search still costs answers, it may fall this far short of them. */
-  private static final double FAR_SHORT = 0.75;
-
-  private static final int PATIENCES_TO_SETTLE = 16;
-
   /** A step down idles the bottleneck for a few dozen calls, so a short burst is spared it. */
   private static final int CALLS_BEFORE_LOWERING = 256;
 
   /** What a server is taken to have room for, if it has never been seen on a good day. */
   private static final int ROOM_OF_A_COLD_SERVER = 4;
 
+  /** And what it has room for otherwise, as a multiple of the calls in flight on a good day. */
+  private static final double ROOM_OF_A_WARM_SERVER = 1.5;
+
+  /** Finding the knee costs dozens of answers. That is little at this rate, or after this many. */
+  private static final double BUSY = 250.0 / SECONDS.toNanos(1);
+
+  private static final int MANY_SERVED = 4096;
+
+  /**
+   * A backlog that has not drained in this many times its estimate was of slow calls, not a queue.
+   */
+  private static final int LONGEST_DRAIN = 3;
+
+  /** A limit that was sized with no surge gives way if this many times as many calls come. */
+  private static final double SURGE = 1.5;
+
+  private static final int CHANCE_ARRIVALS = 8;
+
   private static final int PROBES_A_BUDGET = 4;
   private static final int OTHERS_MEMORY = 64;
-
-  /** The headroom for unlike calls, whose knee is hard to measure, as a share of the knee. */
-  private static final double HEADROOM = 0.4;
 
   private static final long SHORTEST_CALM = SECONDS.toNanos(1);
   private static final long LONGEST_CALM = SECONDS.toNanos(5);
 
   private final Suspicion cause;
   private final int safeLimit;
-  private final Hits hits;
+  private final Regret regret;
+  private final Doubts doubts;
+  private final Floor floor;
+  private final long start;
 
   private Phase phase = Phase.TRIAL;
   private int min = 1;
@@ -72,22 +83,28 @@ final class AdaptiveLimit {
   private Trial trial;
   private @Nullable KneeSearch search;
 
+  private boolean hasLost;
+  private boolean hasKnownCapacity;
   private boolean missedTooMany;
+  private boolean backlogMayLinger;
 
-  private long provenAt;
   private long lastLoss;
   private long lastStart;
   private long lastInTime;
   private long arrivals;
+  private long served;
 
   /** A moving average of the calls in flight that are not under this limit. */
   private double others;
 
-  AdaptiveLimit(Suspicion cause, long now) {
+  AdaptiveLimit(Suspicion cause, long shortestBudget, long now) {
+    floor = new Floor(Math.min(cause.patience(), shortestBudget));
     this.cause = cause;
 
     safeLimit =
-        cause.usualInFlight() == 0 ? ROOM_OF_A_COLD_SERVER : (int) Math.ceil(cause.usualInFlight());
+        cause.usualInFlight() == 0
+            ? ROOM_OF_A_COLD_SERVER
+            : (int) Math.ceil(ROOM_OF_A_WARM_SERVER * cause.usualInFlight());
     double cut = cause.methods() > 1 ? CUT_FOR_SEVERAL : CUT;
     double canFinish = cause.throughput() * cause.patience();
     trialLimit = (int) Math.min(cut * cause.inFlight(), Math.max(safeLimit, cut * canFinish));
@@ -96,7 +113,9 @@ final class AdaptiveLimit {
     lastLoss = now;
     lastStart = now;
     lastInTime = now;
-    hits = new Hits(cause);
+    regret = new Regret(cause);
+    doubts = new Doubts(cause.budget(), now);
+    start = now;
   }
 
   Phase phase() {
@@ -104,7 +123,7 @@ final class AdaptiveLimit {
   }
 
   int limit() {
-    return Math.max(min, search == null ? trialLimit : search.limit());
+    return Math.max(Math.max(min, floor.calls()), search == null ? trialLimit : search.limit());
   }
 
   /** In a stall, hung calls may never return their permits, so now and then a probe goes past. */
@@ -115,24 +134,29 @@ final class AdaptiveLimit {
 
   /** A trial is judged on calls that have their whole budget, so that a miss means something. */
   boolean wantsNewest() {
-    return search == null && !trial.sample.isFull();
+    return search == null && (phase == Phase.STALLED || !trial.sample.isFull());
   }
 
-  /** Returns how long a call would take as one of that many in flight. */
-  double latencyAt(int inFlight) {
-    return inFlight / Math.max(cause.throughput(), search == null ? 0 : search.throughput());
+  /** Returns the most calls that are known to finish in a nanosecond. */
+  double throughput() {
+    return Math.max(cause.throughput(), search == null ? 0 : search.throughput());
+  }
+
+  /** Returns whether a higher limit has been seen to finish no more calls. */
+  boolean knowsCapacity() {
+    return search != null && search.hasSeenCapacity();
   }
 
   void arrived(int lowestLimit) {
     min = lowestLimit;
     arrivals++;
-    if (search != null && !search.isSteppingDown()) {
-      hits.arrived();
-    }
+    regret.arrived();
   }
 
   void lost(long now) {
+    hasLost = true;
     lastLoss = now;
+    regret.refused();
   }
 
   /** Returns the sample that a call starting now is a part of, if any. */
@@ -146,26 +170,57 @@ final class AdaptiveLimit {
   }
 
   /** Returns whether this ends a stall, so that the calls that still hang should be written off. */
-  boolean ended(Result result, long latency, long now) {
+  boolean ended(Ticket ticket, Result result, int waiting, long now) {
+    if (ticket.since - start >= 0 && (result == Result.MISSED || result == Result.ANSWERED)) {
+      learn(ticket, result, waiting, now);
+    }
     if (result == Result.MISSED || result == Result.NEVER_RAN) {
       return false;
-    }
-    if (result == Result.ANSWERED && search != null && !search.isSteppingDown()) {
-      hits.answered(latency, search.latency());
     }
     lastInTime = now;
     if (phase != Phase.STALLED) {
       return false;
     }
     phase = Phase.TRIAL;
-    trialLimit = 2 * safeLimit;
+    trialLimit = safeLimit;
+    backlogMayLinger = true;
 
     trial = new Trial(cause, now);
     return true;
   }
 
-  boolean isPastItsFirstSteps(long now) {
-    return search != null && now - provenAt > cause.patience();
+  private void learn(Ticket call, Result result, int waiting, long now) {
+    long latency = now - call.since;
+    boolean hit = cause.hasHits() && latency < Meter.HIT * latency();
+    served++;
+    // An answer in a lull between surges would have come with no limit too.
+    if (result == Result.MISSED || !hasLost || now - lastLoss < cause.patience() / 4) {
+      regret.ended(result == Result.ANSWERED, waiting);
+    }
+    if (search == null) {
+      regret.learnFromTrial(result == Result.ANSWERED);
+    } else {
+      regret.learnCost((double) latency / limit(), search.latenciesVary() && cause.methods() == 1);
+    }
+    if (!hit && search == null) {
+      doubts.endedOnTrial(call, result, now);
+    } else if (!hit) {
+      doubts.endedAfterProof(call, result);
+    }
+    if (mayRestOnTheKnee()) {
+      floor.clear();
+    } else if (!hit) {
+      floor.ended(
+          result == Result.MISSED ? call.budget : latency, call.budget, limit(), waiting > 0);
+    }
+  }
+
+  /** Other calls that come and go at the same bottleneck would blur its knee. */
+  private boolean mayRestOnTheKnee() {
+    return search != null
+        && search.isPrecise()
+        && (served > MANY_SERVED || search.throughput() > BUSY)
+        && others < search.limit() / 2.0;
   }
 
   /** Returns the latency that was last measured. */
@@ -186,15 +241,21 @@ final class AdaptiveLimit {
   /**
    * Brings the limit up to date.
    *
-   * @param share its share of the calls in flight under all limits
    * @param otherCalls the calls in flight that are not under this limit
    */
-  void review(WaitQueue queue, double share, int otherCalls, long now) {
+  void review(WaitQueue queue, int otherCalls, long now) {
     others += (otherCalls - others) / OTHERS_MEMORY;
+    hasKnownCapacity |= knowsCapacity();
+    doubts.review(search != null && queue.size() > 0, now);
     if (queue.size() == 0 && now - lastLoss > calm()) {
-      phase = Phase.NOT_NEEDED;
-    } else if (answersTooFew(now)) {
+      // If it lost calls and never found a bottleneck, the trouble may have passed by itself.
+      phase = hasLost && !hasKnownCapacity ? Phase.NO_HELP : Phase.NOT_NEEDED;
+    } else if (doubts.areTooGreat() || failsToDrain(now)) {
       phase = Phase.NO_HELP;
+    } else if (isOutgrown(queue)) {
+      phase = Phase.NOT_NEEDED;
+    } else if (regret.isTooGreat()) {
+      phase = cause.sign() == Suspicion.Sign.COLLAPSE ? Phase.NO_HELP : Phase.IN_DOUBT;
     } else if (phase != Phase.STALLED
         && now - lastInTime > cause.budget()
         && queue.size() > 0
@@ -203,8 +264,23 @@ final class AdaptiveLimit {
     } else if (phase == Phase.TRIAL) {
       judgeTrial(queue, now);
     } else if (search != null && search.sample().isComplete(now)) {
-      advance(search, queue, Math.max(LEAST_SHARE, share), now);
+      advance(search, queue, now);
     }
+  }
+
+  /** With short budgets, a stall ends such a wait first. */
+  private boolean failsToDrain(long now) {
+    return served == 0
+        && cause.sign() == Suspicion.Sign.BACKLOG
+        && SLOW * (double) cause.budget() > cause.patience()
+        && now - start > LONGEST_DRAIN * Math.max(cause.latency(), (double) cause.patience());
+  }
+
+  /** A waiter stays for one budget at most, so a longer queue than this means more arrivals. */
+  private boolean isOutgrown(WaitQueue queue) {
+    return search == null
+        && !cause.surged()
+        && queue.size() > CHANCE_ARRIVALS + SURGE * cause.arrivalRate() * (double) cause.budget();
   }
 
   /** Calls that have just started, after the backlog has drained, may yet finish in time. */
@@ -217,19 +293,29 @@ final class AdaptiveLimit {
   private void judgeTrial(WaitQueue queue, long now) {
     switch (trial.judge(now)) {
       case NOT_YET -> {}
-      case DOES_NOT_HELP -> phase = Phase.NO_HELP;
+      case DOES_NOT_HELP -> {
+        // The first trial after a stall may have run behind the last of the backlog.
+        phase = backlogMayLinger ? Phase.TRIAL : Phase.NO_HELP;
+        backlogMayLinger = false;
+        trial = new Trial(cause, now);
+      }
       case ALL_MISS -> stall();
       case HELPS -> {
         phase = Phase.PROVEN;
-        provenAt = now;
+        doubts.proven();
 
-        search = new KneeSearch(limit(), trial.sample, trialLimit > 2 * safeLimit, cause);
-        search.advance(min, 1, 1, mayLower(queue), now);
+        search =
+            new KneeSearch(
+                limit(),
+                trial.sample,
+                trialLimit > 2 * Math.max(cause.usualInFlight(), safeLimit / ROOM_OF_A_WARM_SERVER),
+                cause);
+        search.advance(min, mayLower(queue), now);
       }
     }
   }
 
-  private void advance(KneeSearch knee, WaitQueue queue, double share, long now) {
+  private void advance(KneeSearch knee, WaitQueue queue, long now) {
     Sample sample = knee.sample();
     double latency = sample.latency(now);
 
@@ -240,30 +326,14 @@ final class AdaptiveLimit {
       stall();
     } else if (missedTooMany && missedBefore && latency > Trial.FELL * knee.latency()) {
       phase = Phase.NO_HELP;
-    } else if (latency > CHANGED * knee.expectedLatency() && latency > SLOW * cause.patience()) {
-      phase = Phase.NOT_NEEDED; // If there is still an overload, a new trial will show it.
+
+    } else if (others > limit() && latency > Math.max((double) cause.patience(), knee.latency())) {
+      phase = Phase.IN_DOUBT; // Methods with no limit take whatever room this one gives up.
     } else if (missedTooMany) {
       knee.halve(now);
     } else {
-      knee.advance(min, share, headroom(latency), mayLower(queue), now);
+      knee.advance(min, mayLower(queue), now);
     }
-  }
-
-  private boolean answersTooFew(long now) {
-    long age = now - provenAt;
-    boolean settled = age > PATIENCES_TO_SETTLE * cause.patience();
-    return search != null
-        && age > cause.patience()
-        && hits.outnumberAnswers(settled ? NEAR_TIE : FAR_SHORT);
-  }
-
-  /**
-   * Returns the factor by which to rest above the knee. Other calls that come and go at the same
-   * bottleneck round its knee off, so that it takes more in flight to keep it busy.
-   */
-  private double headroom(double latency) {
-    double wanted = (cause.methods() > 1 || cause.hasHits() ? HEADROOM : 0) + others / limit();
-    return latency > SLOW * cause.patience() ? 1 : 1 + Math.min(1, wanted);
   }
 
   private boolean mayLower(WaitQueue queue) {
@@ -272,8 +342,12 @@ final class AdaptiveLimit {
 
   /** A stall would shed the hits, which are then all that there is to lose. */
   private void stall() {
+    if (search != null) {
+      doubts.stalledAfterProof();
+    }
     trialLimit = Math.min(limit(), safeLimit);
     search = null;
+    floor.clear();
     phase = cause.hasHits() ? Phase.NO_HELP : Phase.STALLED;
   }
 

@@ -1,34 +1,37 @@
 package io.deadlinebudget.internal.admission;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.deadlinebudget.internal.admission.AdaptiveLimit.Phase;
-import io.deadlinebudget.policy.Priority;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An adaptive limit with its queue, and the methods under it: one, or several whose backlogs grew
  * at the same time. Not thread-safe.
  */
 final class Bottleneck {
-  private static final int MISSES_A_SECOND = 16;
+
+  /** Methods that skip the queue may leave if they need less than this share of the limit. */
+  private static final double LITTLE = 0.5;
+
+  /** Throughput can rise again after a slowdown, so the queue may be this many times too long. */
+  private static final double QUEUE_TOLERANCE = 4;
 
   final SharedLimit shared;
   final Suspicion cause;
   final AdaptiveLimit limit;
-  final WaitQueue queue;
+  final WaitQueue queue = new WaitQueue();
   final List<MethodLoad> methods = new ArrayList<>();
 
-  private boolean spilling;
-  private long missesCountedAt;
-  private int missesBefore;
+  /** Once a method has left, none may join, or it would be taken straight back. */
+  private boolean hasParted;
 
   Bottleneck(SharedLimit shared, Suspicion cause, long now) {
     this.shared = shared;
     this.cause = cause;
-    this.limit = new AdaptiveLimit(cause, now);
-    this.queue = new WaitQueue();
+    this.limit =
+        new AdaptiveLimit(
+            cause, shared.methods.stream().mapToLong(MethodLoad::budget).min().orElseThrow(), now);
   }
 
   int inFlight() {
@@ -48,26 +51,36 @@ final class Bottleneck {
   }
 
   /**
-   * Returns whether a full queue may let its next call past the limit. A backlog can be longer than
-   * the queue and still finish in time, as it would with no admission. That is not worth the
-   * deadlines of other calls, nor any risk for calls of a low priority.
+   * Returns a waiter that has to start now or never, if with no limit it would have finished in
+   * time. So a burst that the server can only just absorb loses nothing.
    */
-  boolean maySpill(long now) {
-    if (!spilling || now - missesCountedAt > SECONDS.toNanos(1)) {
-      spilling = true;
-      missesCountedAt = now;
-      missesBefore = shared.missed.get();
-    }
-    return shared.bounds.spills()
-        && !queue.isOverloaded()
-        && queue.last().priority().compareTo(Priority.NORMAL) <= 0
-        && shared.missed.get() - missesBefore < MISSES_A_SECOND
-        && limit.latencyAt(inFlight()) < (double) queue.next().remaining(now);
+  @Nullable Ticket lastChance(long now) {
+    Ticket due = queue.goingStale(now);
+    return due != null
+            && cause.sign() != Suspicion.Sign.COLLAPSE
+            && limit.phase() != Phase.STALLED
+            && !queue.isLosing()
+            && inFlight() + queue.size() < limit.throughput() * (double) due.budget
+        ? due
+        : null;
+  }
+
+  /**
+   * Returns whether the queue may grow past the default bound. A backlog can be longer than that
+   * and still finish in time, as it would with no admission, where each of its calls would hold
+   * more.
+   */
+  boolean hasTimeFor(Ticket newcomer, long now) {
+    return shared.bounds.stretches()
+        && (limit.phase() != Phase.PROVEN
+            || queue.size()
+                < QUEUE_TOLERANCE * limit.throughput() * (double) newcomer.remaining(now));
   }
 
   /** Returns whether the limit is failing to hold latency down, as when others flood its pool. */
   boolean isInTrouble(long now) {
     return !methods.isEmpty()
+        && !hasParted
         && (cause.mayShareALimit() || (limit.phase() == Phase.PROVEN && !cause.hasHits()))
         && limit.isInTrouble(now);
   }
@@ -82,26 +95,61 @@ final class Bottleneck {
   /** Lets go of a method that has come under another setting. */
   void release(MethodLoad method, long now) {
     methods.remove(method);
-    method.leaveBottleneck(true, now);
+    method.leaveBottleneck(Phase.NOT_NEEDED, 0, now);
   }
 
   /** Brings the limit up to date. Returns whether any method has left it. */
-  boolean review(double share, long now) {
-    limit.review(queue, share, Math.max(0, shared.running() - inFlight()), now);
-    boolean over =
-        limit.phase() == Phase.NOT_NEEDED
-            || limit.phase() == Phase.NO_HELP
-            || !shared.bounds.adapts();
-    boolean left = false;
+  boolean review(long now) {
+    Phase before = limit.phase();
+    limit.review(queue, Math.max(0, shared.running() - inFlight()), now);
+    boolean left =
+        before != Phase.PROVEN && limit.phase() == Phase.PROVEN && releaseBystanders(now);
     for (int i = methods.size() - 1; i >= 0; i--) {
-      MethodLoad method = methods.get(i);
-      if (over || (methods.size() > 1 && method.isNoQuickerForItsLimit())) {
-        methods.remove(i);
-        method.leaveBottleneck(over && limit.phase() != Phase.NO_HELP, now);
+      Phase reason = reasonToLeave(methods.get(i).member());
+      if (reason != null) {
+        methods.remove(i).leaveBottleneck(reason, limit.throughput(), now);
         left = true;
       }
     }
+    hasParted |= left;
     return left;
+  }
+
+  /** A healthy method that happened to surge at the same time must not be shed with the others. */
+  private boolean releaseBystanders(long now) {
+    int before = methods.size();
+    double room = LITTLE * limit.limit();
+    for (int i = before - 1; i >= 0; i--) {
+      MethodLoad method = methods.get(i);
+      double needed = method.member().permitsNeeded(now);
+      if (needed < room && !method.isOutranked() && method.member().skipsTheQueueOf(methods)) {
+        room -= needed;
+        methods.remove(i).leaveBottleneck(Phase.NOT_NEEDED, limit.throughput(), now);
+      }
+    }
+    return methods.size() < before;
+  }
+
+  /** Returns whether the backlog of the other methods keeps a member from running at all. */
+  private boolean crowdsOut(Member member) {
+    return member.isStarved()
+        && methods.size() > 1
+        && limit.phase() != Phase.PROVEN
+        && inFlight() > limit.limit();
+  }
+
+  private @Nullable Phase reasonToLeave(Member member) {
+    return switch (limit.phase()) {
+      case NOT_NEEDED, NO_HELP, IN_DOUBT -> limit.phase();
+      case TRIAL, STALLED, PROVEN -> {
+        if (member.mightDoBetterAlone()) {
+          yield Phase.IN_DOUBT;
+        }
+        yield member.isApart() || crowdsOut(member) || !shared.bounds.adapts()
+            ? Phase.NOT_NEEDED
+            : null;
+      }
+    };
   }
 
   /** The calls that still hang when a stall ends may never return, so they stop counting. */

@@ -28,7 +28,8 @@ final class Bottlenecks {
 
   /** Acts on a suspicion about a method that has no limit. */
   void suspect(MethodLoad method, SharedLimit shared, Suspicion suspicion, long now) {
-    List<Bottleneck> troubled = suspicion.mayShareALimit() ? inTrouble(shared, now) : List.of();
+    List<Bottleneck> troubled =
+        inTrouble(shared, now).stream().filter(other -> suspicion.mayJoin(other.cause)).toList();
     if (suspicion.sign() == Sign.SLOWED && troubled.isEmpty()) {
       if (suspicion.mayShareALimit()) {
         slowed.put(method, new Seen(shared, suspicion, now));
@@ -50,19 +51,6 @@ final class Bottlenecks {
     combine(shared, newcomers, troubled, now);
   }
 
-  /** Makes one limit of those that have each helped but together cannot get latency down. */
-  void mergeRivals(SharedLimit shared, long now) {
-    if (all.size() > 1) {
-      List<Bottleneck> rivals =
-          inTrouble(shared, now).stream()
-              .filter(other -> other.limit.isPastItsFirstSteps(now))
-              .toList();
-      if (rivals.size() > 1) {
-        combine(shared, Map.of(), rivals, now);
-      }
-    }
-  }
-
   private List<Bottleneck> inTrouble(SharedLimit shared, long now) {
     return all.stream()
         .filter(other -> other.shared.equals(shared) && other.isInTrouble(now))
@@ -80,25 +68,11 @@ final class Bottlenecks {
             .orElseThrow();
     Bottleneck bottleneck = new Bottleneck(shared, cause, now);
     for (Bottleneck old : replaced) {
-      old.methods.forEach(method -> method.join(bottleneck, method.suspicion()));
+      old.methods.forEach(method -> method.join(bottleneck, method.member().suspicion, now));
       old.methods.clear();
     }
-    newcomers.forEach((method, own) -> method.join(bottleneck, own));
+    newcomers.forEach((method, own) -> method.join(bottleneck, own, now));
     all.add(bottleneck);
-  }
-
-  /**
-   * Returns a limit's share of the calls in flight under all limits, any of which may share a pool.
-   */
-  double shareOf(Bottleneck bottleneck) {
-    double others = 0;
-    for (Bottleneck other : all) {
-      others +=
-          !other.equals(bottleneck) && other.limit.phase() == AdaptiveLimit.Phase.PROVEN
-              ? other.inFlight()
-              : 0;
-    }
-    return bottleneck.limit.limit() / (bottleneck.limit.limit() + others);
   }
 
   /** Returns the most calls that run under a setting, or -1 if none of its methods has a limit. */

@@ -79,6 +79,11 @@ final class Demand {
     return callsUpTo(priority, rank) / Math.max(1, supply());
   }
 
+  /** Returns whether most of the calls have a lower priority than this. */
+  boolean isMostlyBelow(Priority priority) {
+    return 2 * callsUpTo(priority, MOST_CALLS) < calls.size();
+  }
+
   /** Returns the time over which it knows the calls. */
   long span(long now) {
     return calls.isEmpty() ? 0 : now - calls.element().at;

@@ -2,7 +2,9 @@ package io.deadlinebudget.internal.admission;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.deadlinebudget.internal.admission.AdaptiveLimit.Phase;
 import io.deadlinebudget.internal.admission.Suspicion.Sign;
+import io.deadlinebudget.policy.Priority;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Detector {
 
   private static final int ROUNDS_KEPT = 96;
+  private static final int ROUNDS_IN_A_LATENCY = 4;
   private static final int CALLS_IN_A_TREND = 8;
   private static final int CALLS_IN_A_SHARE = 32;
 
@@ -29,16 +32,34 @@ final class Detector {
   /** And latency must grow by at least this. */
   private static final double SLOWER = 1.5;
 
-  /** Demand must be this far above throughput, unless the calls have time to spare for a trial. */
+  /** Throughput that falls to this share of what it was shows a slowdown, and not a backlog. */
+  private static final double FELL = 0.6;
+
+  /** Demand has surged if it is this far above throughput. */
   private static final double SURGE = 1.25;
 
-  /** A method has collapsed if this share of its calls miss. */
+  /** A milder surge often passes without a miss, so it earns no trial until there are some. */
+  private static final double STEEP_SURGE = 1.6;
+
+  /** A backlog of more patiences than this takes so long to drain that the waiters would expire. */
+  private static final int TOO_LATE = 4;
+
+  /** Demand this many times the usual is a flood. */
+  private static final double FLOOD = 3;
+
+  /** A method has collapsed if this share of its calls miss in a surge, or nearly all without. */
   private static final double MOST = 0.75;
 
-  /** Or if this share miss while hardly any are quick, as behind a first-come queue. */
-  private static final double SOME = 0.1;
+  private static final double NEARLY_ALL = 0.9;
 
+  /** Or if half miss and the rest only just make it, as behind a first-come queue. */
+  private static final double HALF = 0.5;
+
+  private static final double ONLY_JUST = 0.95;
   private static final double HARDLY_ANY = 0.02;
+
+  /** With fewer calls in flight there is nothing to limit. */
+  private static final int FEWEST_IN_FLIGHT = 6;
 
   /**
    * Calls are taken to end in the order in which they came if no more than this share are quick.
@@ -48,37 +69,39 @@ final class Detector {
   /** A trial sheds hits, so a collapse must be losing about as many calls as there are hits. */
   private static final double MISSES_A_HIT = 0.75;
 
-  /** A limit is tried unless it promises clearly fewer answers than the hits alone. */
-  private static final double CLEARLY_FEWER = 0.9;
-
   private static final long LEAST_PATIENCE = SECONDS.toNanos(1);
   private static final int LATENCIES_OF_PATIENCE = 16;
-
-  /** The pause after a failed trial, in budgets, grows by this factor up to the longest. */
-  private static final double PAUSE_GROWTH = 4;
-
-  private static final int LONGEST_PAUSE = 64;
-
-  /** A trial costs calls that would have succeeded, so the pause is this much longer if all do. */
-  private static final double PAUSE_IF_ALL_SUCCEED = 32;
 
   /** The totals at the end of each recent round, oldest first. */
   private final List<Totals> rounds = new ArrayList<>();
 
   private final Usual usual = new Usual();
+  private final Pause pause = new Pause();
   private long budget;
 
   /** The throughput when a backlog last grew, which is the capacity then, or zero. */
   private double capacity;
 
   private long shortBudget;
-  private double pause;
-  private long pausedAt;
-  private double arrivalRateAtTrial;
-  private Sign signAtTrial = Sign.BACKLOG;
+  private long budgetAbove = Priorities.NONE;
+  private double latency;
+
+  /** Whether its calls have a priority below normal, while a higher one calls too. */
+  private boolean yields;
+
+  /** The highest throughput that its last limit saw. */
+  private double throughputUnderLimit;
+
+  /** Whether a limit may have cost it answers, so that only missed deadlines earn the next. */
+  private boolean mayOutlastOthers;
+
+  private double answeredShare = 1;
 
   /** Ends a round of the meter, and returns a suspicion if there is cause for one. */
-  @Nullable Suspicion review(Meter meter, InFlight inFlight, long time) {
+  @Nullable Suspicion review(
+      Meter meter, InFlight inFlight, Priority priority, long budgetAbove, long time) {
+    this.budgetAbove = budgetAbove;
+    yields = isOutranked() && priority.compareTo(Priority.NORMAL) > 0;
     long latestBudget = meter.takeMeanBudget();
     long latestShort = Math.max(latestBudget / 8, Math.min(latestBudget, meter.takeShortBudget()));
     shortBudget = budget == 0 ? latestShort : (3 * shortBudget + latestShort) / 4;
@@ -89,18 +112,32 @@ final class Detector {
     }
     rounds.add(now);
     usual.learn(now, patience());
-    // Shedding one priority's hits is a fair price for serving a higher one.
-    boolean keepHits = !meter.prioritiesDiffer();
-    Suspicion backlog = backlog(now, keepHits);
-    Suspicion collapse =
-        backlog != null && backlog.sign() == Sign.BACKLOG ? null : collapse(now, keepHits);
+    Totals latest = now.since(rounds.get(Math.max(0, rounds.size() - ROUNDS_IN_A_LATENCY)));
+    latency = latest.ended() > 0 ? latest.meanLatency() : latency;
+    Suspicion backlog = mayOutlastOthers ? null : backlog(now);
+    Suspicion collapse = backlog != null && backlog.sign() == Sign.BACKLOG ? null : collapse(now);
     return collapse != null ? collapse : backlog;
   }
 
+  long budget() {
+    return budget;
+  }
+
+  /** Returns whether a higher priority calls too. Shedding hits is a fair price for serving it. */
+  boolean isOutranked() {
+    return budgetAbove != Priorities.NONE;
+  }
+
+  /** Returns the latency of the latest calls, other than hits. */
+  double latency() {
+    return latency;
+  }
+
   /** The limit is gone. If it did not help, the next trial has to wait, and longer each time. */
-  void limitEnded(boolean helped, long now) {
-    pause = helped ? 0 : Math.min(LONGEST_PAUSE, Math.max(1, pause) * PAUSE_GROWTH);
-    pausedAt = now;
+  void limitEnded(Phase reason, double throughput, long now) {
+    throughputUnderLimit = throughput;
+    mayOutlastOthers |= reason == Phase.IN_DOUBT;
+    pause.limitEnded(reason == Phase.NO_HELP, now);
     rounds.clear();
     usual.skipStretch();
   }
@@ -111,16 +148,24 @@ final class Detector {
    */
   private long patience() {
     return Math.min(
-        shortBudget, Math.max(LEAST_PATIENCE, (long) (LATENCIES_OF_PATIENCE * usual.latency())));
+        Math.min(shortBudget, budgetAbove),
+        Math.max(LEAST_PATIENCE, (long) (LATENCIES_OF_PATIENCE * usual.latency())));
   }
 
   /** Looks at the last doubling of the calls in flight, beside the doubling before it. */
-  private @Nullable Suspicion backlog(Totals now, boolean keepHits) {
+  private @Nullable Suspicion backlog(Totals now) {
     int half = lastRoundWithAtMost(now.inFlight() / 2, rounds.size() - 1);
     int quarter = lastRoundWithAtMost(now.inFlight() / 4, half - 1);
     Totals recent = now.since(rounds.get(half));
     Totals earlier = rounds.get(half).since(rounds.get(quarter));
-    if (now.inFlight() < 2 * CALLS_IN_A_TREND || recent.ended() < CALLS_IN_A_TREND) {
+    if (now.inFlight() < 2 * CALLS_IN_A_TREND) {
+      return null;
+    }
+    double known = knownThroughput(now);
+    if (threatensAHigherPriority(recent, known) && !isPaused(Sign.BACKLOG, recent)) {
+      return suspect(Sign.BACKLOG, recent, now.inFlight() / known, known);
+    }
+    if (recent.ended() < CALLS_IN_A_TREND) {
       return null;
     }
     double throughput = Math.max(recent.throughput(), usual.throughput());
@@ -133,54 +178,103 @@ final class Detector {
         earlier.ended() >= CALLS_IN_A_TREND / 2
             && recent.throughput() < FLAT * earlier.throughput();
     capacity = outrun && slower && recent.missed() == 0 ? throughput : capacity;
+    boolean fell = recent.throughput() < FELL * Math.max(earlier.throughput(), usual.throughput());
     if (outrun
         && slower
         && flat
-        && wait > AT_RISK * patience()
+        && (timeToSpare || !fell)
+        && isWorthATrial(recent, throughput, timeToSpare)
         && !isPaused(Sign.BACKLOG, recent)) {
-      return suspect(Sign.BACKLOG, recent, wait, throughput, keepHits);
+      return suspect(Sign.BACKLOG, recent, wait, throughput);
     }
     boolean slowed =
         usual.latency() == 0
             ? outrun
-                && recent.meanLatency() > FLAT * earlier.meanLatency()
-                && recent.throughput() < SLOWER * earlier.throughput()
-            : hasSurged(recent) && recent.meanLatency() > SLOWER * usual.latency();
-    return slowed ? suspect(Sign.SLOWED, recent, wait, throughput, keepHits) : null;
+            : hasSurged(recent)
+                && recent.meanLatency() > SLOWER * usual.latency()
+                && recent.meanLatency() > FLAT * earlier.meanLatency();
+    return slowed ? suspect(Sign.SLOWED, recent, wait, throughput) : null;
+  }
+
+  /** Nobody has missed a deadline yet, so a trial needs a backlog that clearly soon will. */
+  private boolean isWorthATrial(Totals recent, double throughput, boolean timeToSpare) {
+    double wait = recent.inFlight() / throughput;
+    if (isOutranked()) {
+      return wait > AT_RISK * patience();
+    }
+    boolean hits = recent.hitShare() > Suspicion.FEW_HITS;
+    boolean waitingIsFree = timeToSpare && !hits && isFirstCome(recent);
+    return wait > AT_RISK * (hits ? shortBudget : patience())
+        && wait < TOO_LATE * (double) patience()
+        && (waitingIsFree || recent.demand() > STEEP_SURGE * throughput);
+  }
+
+  /**
+   * A flood can queue up a whole budget's work before any call has shown it. So where a higher
+   * priority would wait behind it, the method gets no more than it is known to finish in time.
+   */
+  private boolean threatensAHigherPriority(Totals recent, double known) {
+    double most = Math.max(known, throughputUnderLimit);
+    double calmLatency = usual.latency() > 0 ? usual.latency() : latency;
+    return yields
+        && known > 0
+        && recent.demand() > FLOOD * most
+        && recent.inFlight() > most * Math.max(FLOOD * calmLatency, AT_RISK * patience());
+  }
+
+  /** Returns the usual throughput, or on a young server all that has been seen, or else zero. */
+  private double knownThroughput(Totals now) {
+    Totals all = now.since(rounds.get(0));
+    return usual.throughput() > 0 || all.ended() < CALLS_IN_A_TREND
+        ? usual.throughput()
+        : all.throughput();
   }
 
   /** Looks at the calls of the last budget, or of longer if those are too few. */
-  private @Nullable Suspicion collapse(Totals now, boolean keepHits) {
-    if (now.missed() == rounds.get(Math.max(0, rounds.size() - 2)).missed()) {
+  private @Nullable Suspicion collapse(Totals now) {
+    if (now.inFlight() < FEWEST_IN_FLIGHT
+        || now.missed() == rounds.get(Math.max(0, rounds.size() - 2)).missed()) {
       return null;
     }
     for (int round = rounds.size() - 1; round >= 0; round--) {
       Totals recent = now.since(rounds.get(round));
       if (recent.time() >= budget && recent.missed() + recent.answered() >= CALLS_IN_A_SHARE) {
-        boolean queued = recent.quick() < HARDLY_ANY * recent.answered();
-        boolean collapsed =
-            recent.shareMissed() > (queued ? SOME : MOST)
-                && recent.missed() > recent.hits() * MISSES_A_HIT;
+        boolean collapsed = hasCollapsed(recent);
         double latency = Math.max(recent.meanLatency(), now.inFlight() / recent.arrivalRate());
         double inTime = (double) recent.answered() / recent.time();
+        answeredShare =
+            collapsed
+                ? Math.min(MOST, (double) recent.answered() / recent.arrived())
+                : answeredShare;
         boolean earnsATrial = collapsed && !isPaused(Sign.COLLAPSE, recent);
+        mayOutlastOthers &= !earnsATrial;
         boolean slowed =
-            hasSurged(recent) && recent.shareMissed() > HARDLY_ANY && latency > budget / 2.0;
+            !mayOutlastOthers
+                && hasSurged(recent)
+                && recent.shareMissed() > HARDLY_ANY
+                && latency > budget / 2.0;
         return earnsATrial || slowed
             ? suspect(
                 earnsATrial ? Sign.COLLAPSE : Sign.SLOWED,
                 recent,
                 Math.min((double) budget, latency),
-                inTime,
-                keepHits)
+                inTime)
             : null;
       }
     }
     return null;
   }
 
-  private @Nullable Suspicion suspect(
-      Sign sign, Totals recent, double latency, double throughput, boolean keepHits) {
+  /** A dependency that is merely slow makes calls miss too, but some of its answers are quick. */
+  private boolean hasCollapsed(Totals recent) {
+    boolean queued =
+        recent.quick() < HARDLY_ANY * recent.answered()
+            && recent.meanLatency() > ONLY_JUST * budget;
+    return recent.shareMissed() > (queued ? HALF : hasSurged(recent) ? MOST : NEARLY_ALL)
+        && recent.missed() > recent.hits() * MISSES_A_HIT;
+  }
+
+  private @Nullable Suspicion suspect(Sign sign, Totals recent, double latency, double throughput) {
     double hitShare = Math.min(1, recent.hitShare());
     Suspicion suspicion =
         new Suspicion(
@@ -189,42 +283,36 @@ final class Detector {
             1,
             recent.inFlight(),
             Math.max(1, latency * (1 - hitShare)),
-            recent.meanLatency(),
             throughput,
             usual.throughput() * usual.latency(),
-            keepHits ? hitShare : 0,
-            recent.quick() <= FIRST_COME * recent.answered(),
-            sign == Sign.COLLAPSE ? (double) recent.answered() / recent.arrived() : 0,
+            isOutranked() ? 0 : hitShare,
+            isFirstCome(recent),
+            answeredShare,
+            recent.arrivalRate(),
             budget,
             patience());
-    // A limit sheds hits along with the other calls.
+    // A limit sheds hits along with the other calls, and without a surge it may save no others.
     double share =
         capacity == 0
             ? recent.shareEnded()
             : Math.min(recent.shareEnded(), capacity / recent.demand());
-    if (suspicion.hasHits() && share < CLEARLY_FEWER * suspicion.survivors(hitShare)) {
+    if (suspicion.hasHits()
+        && (!suspicion.surged()
+            || share < suspicion.worthOfAHit() * suspicion.survivors(hitShare))) {
       return null;
     }
     if (sign != Sign.SLOWED) {
-      arrivalRateAtTrial = recent.arrivalRate();
-      signAtTrial = suspicion.hasHits() ? Sign.COLLAPSE : sign;
+      pause.trialBegins(suspicion.hasHits() ? Sign.COLLAPSE : sign, recent.arrivalRate());
     }
     return suspicion;
   }
 
-  /**
-   * A failed trial says nothing about twice the traffic or a graver sign, so those end the pause.
-   */
   private boolean isPaused(Sign sign, Totals recent) {
-    double budgets =
-        pause
-            * (1
-                + PAUSE_IF_ALL_SUCCEED
-                    * Math.min(1, (double) (recent.hits() + recent.answered()) / recent.arrived()));
-    return pause > 0
-        && sign.compareTo(signAtTrial) <= 0
-        && rounds.get(rounds.size() - 1).time() - pausedAt < budgets * budget
-        && recent.arrivalRate() < 2 * arrivalRateAtTrial;
+    return pause.holds(sign, recent, budget, rounds.get(rounds.size() - 1).time());
+  }
+
+  private static boolean isFirstCome(Totals recent) {
+    return recent.quick() <= FIRST_COME * recent.answered();
   }
 
   private boolean hasSurged(Totals recent) {

@@ -35,6 +35,20 @@ final class KneeSearch {
   /** The limit rests this many standard errors above the knee. */
   private static final double MARGIN = 0.6;
 
+  /** The effect of a step down should be this many standard errors of its sample. */
+  private static final double ERRORS_A_STEP = 6;
+
+  /** Above this relative variance, latencies differ too much to place the knee precisely. */
+  private static final double WIDE_VARIANCE = 0.7;
+
+  /** Latency is flat if it grows by less than this factor in a climb of at least the next. */
+  private static final double FLAT = 1.15;
+
+  private static final double CLIMB = 1.6;
+
+  /** Throughput that stays above this share of what it was has held. */
+  private static final double AS_MANY = 0.7;
+
   private final LatencyCurve curve = new LatencyCurve();
   private final long longestSample;
 
@@ -57,7 +71,14 @@ final class KneeSearch {
   /** Whether the curve has been cleared on purpose, and not because the work has changed. */
   private boolean checking;
 
+  /** The calls in flight and the latency from which the present steps up began. */
+  private double callsBeforeClimb;
+
+  private double latencyBeforeClimb;
   private boolean downFirst;
+  private final double throughputBefore;
+  private boolean seenCapacity;
+  private boolean varies;
 
   /**
    * Starts from a trial that has passed, which is its first sample.
@@ -69,6 +90,7 @@ final class KneeSearch {
     this.leastVariance = cause.leastVariance();
     this.variance = leastVariance;
     this.downFirst = downFirst;
+    this.throughputBefore = cause.throughput();
     this.limit = limit;
     this.sample = trial;
     this.longestSample = Math.max(SHORTEST_SAMPLE, PATIENCES_A_SAMPLE * cause.patience());
@@ -93,11 +115,23 @@ final class KneeSearch {
 
   /** Returns the latency that the present sample should not exceed, if nothing else changes. */
   double expectedLatency() {
-    return curve.size() == 0 ? Double.POSITIVE_INFINITY : Math.max(latency, limit / throughput);
+    return curve.size() == 0
+        ? Double.POSITIVE_INFINITY
+        : Math.max(latency, Math.max(limit, sample.inFlight()) / throughput);
   }
 
-  boolean isSteppingDown() {
-    return step == Step.DOWN;
+  /** Returns whether its limit can be trusted not to stay below the knee. */
+  boolean isPrecise() {
+    return !varies && (seenCapacity || step == Step.DOWN);
+  }
+
+  boolean latenciesVary() {
+    return varies;
+  }
+
+  /** Returns whether a higher limit has been seen to finish no more calls. */
+  boolean hasSeenCapacity() {
+    return seenCapacity;
   }
 
   boolean isAtKnee() {
@@ -107,13 +141,18 @@ final class KneeSearch {
   /**
    * Takes the next step, once the sample is complete.
    *
-   * @param share how much of the bottleneck's queue this limit may account for, from 0 to 1
-   * @param headroom the factor by which to rest above the knee
    * @param mayLower whether a step down, which can leave the bottleneck idle, is worth its cost
    */
-  void advance(int min, double share, double headroom, boolean mayLower, long now) {
-    Fit fit = measure(share, now);
+  void advance(int min, boolean mayLower, long now) {
+    Fit fit = measure(now);
+    seenCapacity = !fit.mayBeHigher() || (seenCapacity && step != Step.UP);
+    boolean stillFlat =
+        step == Step.UP
+            && sample.inFlight() > CLIMB * callsBeforeClimb
+            && latency < FLAT * latencyBeforeClimb;
 
+    // A trial that finishes far fewer calls than came through before it is below the knee already.
+    downFirst &= throughput > AS_MANY * throughputBefore;
     boolean holdsCallsBack = sample.inFlight() * SMALL_STEP > limit;
     boolean canLower = mayLower && holdsCallsBack && Math.round(fit.lowest()) > min;
     if (downFirst && step == Step.DOWN) {
@@ -132,7 +171,11 @@ final class KneeSearch {
           Step.UP,
           Math.max(
               Math.max(fit.highest() + 1, fit.highest() * SMALL_STEP),
-              big ? Math.min(fit.highest() * BIG_STEP, throughput * safeLatency) : 0),
+              big
+                  ? Math.min(
+                      fit.highest() * BIG_STEP,
+                      stillFlat ? Double.MAX_VALUE : throughput * safeLatency)
+                  : 0),
           big ? ROUGH : PRECISE);
     } else if (mayBeLower(fit) && canLower) {
       boolean big = !bracketed || stepsDown > 1;
@@ -141,15 +184,15 @@ final class KneeSearch {
           Math.min(fit.lowest() - 1, fit.lowest() / (big ? BIG_STEP : SMALL_STEP)),
           big ? ROUGH : PRECISE);
     } else {
-      rest(fit, headroom);
+      rest(fit);
     }
     checking &= curve.size() == 0;
     limit = Math.max(min, limit);
   }
 
   /** The knee that the big steps have found is rough, so they are forgotten and it is checked. */
-  private void rest(Fit fit, double headroom) {
-    move(Step.REST, headroom * (fit.best() + MARGIN * (fit.most() - fit.best())), PRECISE);
+  private void rest(Fit fit) {
+    move(Step.REST, fit.best() + MARGIN * (fit.most() - fit.best()), PRECISE);
     if (!bracketed && !mayBeLower(fit)) {
       bracketed = true;
       checking = true;
@@ -164,21 +207,30 @@ final class KneeSearch {
 
   /** The admitted calls miss their deadlines, so the limit may be far too high. */
   void halve(long now) {
-    measure(1, now);
+    measure(now);
     move(Step.DOWN, limit / BIG_STEP, ROUGH);
   }
 
-  private Fit measure(double share, long now) {
+  private Fit measure(long now) {
     variance = Math.max(leastVariance, (variance + sample.relativeVariance()) / 2);
+    varies |= variance > WIDE_VARIANCE;
     latency = sample.latency(now);
     throughput = sample.inFlight() / latency;
-    return curve.add(sample.inFlight(), latency, Math.sqrt(variance / sample.endedCalls()), share);
+    return curve.add(sample.inFlight(), latency, Math.sqrt(variance / sample.endedCalls()));
   }
 
   private void move(Step direction, double value, double error) {
+    if (step != Step.UP) {
+      callsBeforeClimb = sample.inFlight();
+      latencyBeforeClimb = latency;
+    }
     step = direction;
     stepsDown = direction == Step.DOWN ? stepsDown + 1 : 0;
+    int before = limit;
     limit = (int) Math.max(1, Math.round(value));
-    sample = new Sample((int) Math.min(MOST_CALLS, variance / (error * error)), longestSample);
+    // A step down costs answers while it lasts, and a large one needs fewer calls to show.
+    double enough = direction == Step.DOWN ? Math.log((double) before / limit) / ERRORS_A_STEP : 0;
+    double aim = Math.max(error, Math.min(ROUGH, enough));
+    sample = new Sample((int) Math.min(MOST_CALLS, variance / (aim * aim)), longestSample);
   }
 }

@@ -61,9 +61,8 @@ final class LatencyCurve {
    * Adds a point, and fits the knee.
    *
    * @param error the relative standard error of the latency
-   * @param slope how steep the curve is above the knee: 1, or less if others share the queue
    */
-  Fit add(double inFlight, double latency, double error, double slope) {
+  Fit add(double inFlight, double latency, double error) {
     Point latest =
         new Point(
             Math.log(inFlight), Math.log(latency), Math.pow(Math.max(LEAST_ERROR, error), -2));
@@ -72,22 +71,22 @@ final class LatencyCurve {
     while (points.size() > MOST_POINTS) {
       points.remove();
     }
-    Fit fit = fit(slope);
-    while (!fits(latest, Math.log(fit.best), slope)) {
+    Fit fit = fit();
+    while (!fits(latest, Math.log(fit.best))) {
       points.remove();
-      fit = fit(slope);
+      fit = fit();
     }
     return fit;
   }
 
-  private Fit fit(double slope) {
+  private Fit fit() {
     double lowest = points.stream().mapToDouble(Point::logInFlight).min().orElseThrow();
     double highest = points.stream().mapToDouble(Point::logInFlight).max().orElseThrow();
     double[] squares = new double[(int) ((highest - lowest) / GRID) + 2];
     double step = (highest - lowest) / (squares.length - 1);
     int best = 0;
     for (int i = 0; i < squares.length; i++) {
-      squares[i] = sumOfSquares(lowest + i * step, slope);
+      squares[i] = sumOfSquares(lowest + i * step);
       best = squares[i] < squares[best] ? i : best;
     }
 
@@ -107,33 +106,33 @@ final class LatencyCurve {
         squares[0] <= squares[best] + RULED_OUT);
   }
 
-  private boolean fits(Point point, double knee, double slope) {
-    return point.weight * Math.pow(base(point, knee, slope) - meanBase(knee, slope), 2)
+  private boolean fits(Point point, double knee) {
+    return point.weight * Math.pow(base(point, knee) - meanBase(knee), 2)
         < MISFIT * (1 - 1.0 / (points.size() + 1));
   }
 
-  private double sumOfSquares(double knee, double slope) {
-    double mean = meanBase(knee, slope);
+  private double sumOfSquares(double knee) {
+    double mean = meanBase(knee);
     double sum = 0;
     for (Point point : points) {
-      double residual = base(point, knee, slope) - mean;
+      double residual = base(point, knee) - mean;
       sum += point.weight * residual * residual;
     }
     return sum;
   }
 
-  private double meanBase(double knee, double slope) {
+  private double meanBase(double knee) {
     double sum = 0;
     double weights = 0;
     for (Point point : points) {
-      sum += point.weight * base(point, knee, slope);
+      sum += point.weight * base(point, knee);
       weights += point.weight;
     }
     return sum / weights;
   }
 
   /** Returns the latency below the knee that a point implies, if the knee is there. */
-  private static double base(Point point, double knee, double slope) {
-    return point.logLatency - slope * Math.max(0, point.logInFlight - knee);
+  private static double base(Point point, double knee) {
+    return point.logLatency - Math.max(0, point.logInFlight - knee);
   }
 }

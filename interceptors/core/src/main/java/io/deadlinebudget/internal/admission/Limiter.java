@@ -5,6 +5,7 @@ import io.deadlinebudget.internal.admission.SharedLimit.Bounds;
 import io.deadlinebudget.internal.admission.Ticket.Decision;
 import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.admission.Ticket.State;
+import io.deadlinebudget.policy.Priority;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -176,9 +177,13 @@ public final class Limiter {
    */
   private void meter(Ticket ticket, boolean enforced, long now) {
     MethodLoad method = ticket.method;
+    if (!ticket.shared.bounds.adapts()) {
+      return;
+    }
+    Priority priority = ticket.priority();
+    ticket.shared.priorities.arrived(priority, ticket.budget, now);
     if (method.bottleneck == null
-        && ticket.shared.bounds.adapts()
-        && method.meter.arrived(ticket.budget, ticket.priority(), now)
+        && method.meter.arrived(ticket.budget, method.inFlight, now)
         && lock.tryLock()) {
       try {
         endRound(ticket, enforced, now);
@@ -191,8 +196,9 @@ public final class Limiter {
   @SuppressWarnings("GuardedBy") // The checker does not know that tryLock has taken the lock.
   private void endRound(Ticket ticket, boolean enforced, long now) {
     MethodLoad method = ticket.method;
-    if (method.bottleneck == null && method.meter.isRoundComplete(now)) {
-      Suspicion suspicion = method.endRound(now);
+    if (method.bottleneck == null && method.meter.isRoundComplete(method.inFlight, now)) {
+      ticket.shared.methods.add(method);
+      Suspicion suspicion = method.endRound(ticket.priority(), ticket.shared.priorities, now);
       if (!enforced) {
         method.observe(suspicion, now);
       } else if (suspicion != null) {
@@ -237,7 +243,6 @@ public final class Limiter {
     boolean first = ticket.claimResult();
     if (first && result == Result.MISSED) {
       ticket.method.meter.missed();
-      ticket.shared.missed.incrementAndGet();
     }
     return first;
   }

@@ -1,7 +1,6 @@
 package io.deadlinebudget.internal.admission;
 
 import io.deadlinebudget.internal.admission.Ticket.Result;
-import io.deadlinebudget.policy.Priority;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -12,7 +11,9 @@ final class Meter {
   private static final int FEWEST_CALLS_A_ROUND = 8;
   private static final int ROUNDS_A_BUDGET = 32;
   private static final int ROUNDS_A_LATENCY = 8;
-  private static final int RECENT_CALLS = 256;
+
+  /** A round ends early once the calls in flight have grown by this factor. */
+  private static final double GROWTH = 1.25;
 
   /** A hit takes less than this share of the age of the calls in flight, and of its budget. */
   static final double HIT = 1.0 / 8;
@@ -40,29 +41,19 @@ final class Meter {
   private volatile long nextRoundAt = FEWEST_CALLS_A_ROUND;
   private volatile long shortestRound;
   private volatile long meanAge;
-  private volatile Priority lastPriority = Priority.NORMAL;
-  private volatile long priorityChangedAfter;
+  private volatile int crowd = Integer.MAX_VALUE;
 
   /** Counts an arrival, and returns whether that completes a round. */
-  boolean arrived(long budget, Priority priority, long now) {
-    if (priority != lastPriority) {
-      lastPriority = priority;
-      priorityChangedAfter = arrived.get();
-    }
+  boolean arrived(long budget, InFlight inFlight, long now) {
     budgets.addAndGet(budget);
     reciprocals.addAndGet(SCALE / Math.max(SHORTEST_BUDGET, budget));
     arrived.incrementAndGet();
-    return isRoundComplete(now);
+    return isRoundComplete(inFlight, now);
   }
 
-  boolean isRoundComplete(long now) {
+  boolean isRoundComplete(InFlight inFlight, long now) {
     return arrived.get() >= nextRoundAt
-        && (shortestRound == 0 || now - roundStart >= shortestRound);
-  }
-
-  /** Returns whether the latest calls had more than one priority. */
-  boolean prioritiesDiffer() {
-    return priorityChangedAfter > 0 && arrived.get() - priorityChangedAfter < RECENT_CALLS;
+        && (shortestRound == 0 || now - roundStart >= shortestRound || inFlight.count() > crowd);
   }
 
   void missed() {
@@ -115,6 +106,7 @@ final class Meter {
             missed.get());
     arrivedBeforeRound = totals.arrived();
     roundStart = now;
+    crowd = (int) (GROWTH * totals.inFlight()) + FEWEST_CALLS_A_ROUND;
     nextRoundAt =
         totals.arrived() + Math.max(FEWEST_CALLS_A_ROUND, totals.inFlight() / ROUNDS_A_LATENCY);
     shortestRound = patience / ROUNDS_A_BUDGET;

@@ -3,8 +3,10 @@ package io.deadlinebudget.internal.admission;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.deadlinebudget.internal.admission.AdaptiveLimit.Phase;
 import io.deadlinebudget.internal.admission.Ticket.Result;
 import io.deadlinebudget.internal.stats.Latencies;
+import io.deadlinebudget.policy.Priority;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,7 @@ public final class MethodLoad {
   private static final long SAMPLE_LIFETIME = SECONDS.toNanos(30);
 
   /** A miss is held against the limit only if the call started with this share of its budget. */
-  private static final double FAIR_CHANCE = 0.45;
+  static final double FAIR_CHANCE = 0.45;
 
   private static final double QUICK = 0.1;
   private static final double SLOW = 0.95;
@@ -43,12 +45,10 @@ public final class MethodLoad {
 
   private final Detector detector = new Detector();
   private final Latencies serviceTimes = new Latencies(SAMPLES, FEWEST_SAMPLES, SAMPLE_LIFETIME);
-  private @Nullable Suspicion suspicion;
+  private @Nullable Member member;
   private long suspectedAt;
-  private int callsAtRest;
-  private double latencyAtRest;
-  private boolean noQuicker;
-  private int recorded;
+
+  private long recorded;
   private double meanCall;
   private volatile long quickCall;
   private volatile long slowCall;
@@ -68,6 +68,11 @@ public final class MethodLoad {
     return slowCall;
   }
 
+  /** Returns how many service times it has recorded since it came under its limit. */
+  long timedCalls() {
+    return recorded;
+  }
+
   double meanCall() {
     return meanCall;
   }
@@ -82,8 +87,8 @@ public final class MethodLoad {
   }
 
   /** Ends a round of the meter, and returns a suspicion if it shows cause for one. */
-  @Nullable Suspicion endRound(long now) {
-    return detector.review(meter, inFlight, now);
+  @Nullable Suspicion endRound(Priority priority, Priorities others, long now) {
+    return detector.review(meter, inFlight, priority, others.budgetAbove(priority, now), now);
   }
 
   /** In observe-only mode, keeps a suspicion for as long as it is renewed. */
@@ -99,32 +104,37 @@ public final class MethodLoad {
     }
   }
 
-  /** Returns why the method has a limit. */
-  Suspicion suspicion() {
-    return Objects.requireNonNull(suspicion);
+  /** Returns how it fares under its limit, which it must have. */
+  Member member() {
+    return Objects.requireNonNull(member);
   }
 
-  void join(Bottleneck limited, Suspicion cause) {
+  boolean isOutranked() {
+    return detector.isOutranked();
+  }
+
+  long budget() {
+    return detector.budget();
+  }
+
+  double latency() {
+    return bottleneck == null ? detector.latency() : meanCall;
+  }
+
+  void join(Bottleneck limited, Suspicion cause, long now) {
     serviceTimes.clear();
     recorded = 0;
+    meanCall = 0;
     quickCall = 0;
-    slowCall = (long) cause.latency();
-    callsAtRest = 0;
-    latencyAtRest = 0;
-    noQuicker = false;
-    suspicion = cause;
+    slowCall = (long) limited.cause.latency();
+    member = new Member(this, cause, now);
     limited.methods.add(this);
     bottleneck = limited;
   }
 
-  void leaveBottleneck(boolean helped, long now) {
-    detector.limitEnded(helped, now);
+  void leaveBottleneck(Phase reason, double throughput, long now) {
+    detector.limitEnded(reason, throughput, now);
     bottleneck = null;
-  }
-
-  /** Returns whether its calls are as slow under the limit as before, so that it is not theirs. */
-  boolean isNoQuickerForItsLimit() {
-    return noQuicker;
   }
 
   /** Counts a call as in flight. It needs no lock. */
@@ -150,31 +160,18 @@ public final class MethodLoad {
   /** Tells the limit and its sample how a call went. */
   void learn(Ticket ticket, Result result, long now) {
     Bottleneck limited = bottleneck;
-    if (limited != null && limited.limit.ended(result, now - ticket.since, now)) {
+    if (limited != null && limited.limit.ended(ticket, result, limited.queue.size(), now)) {
       limited.writeOffCallsInFlight();
     }
-    if (limited != null
-        && ticket.sample != null
-        && result != Result.NEVER_RAN
-        && limited.limit.isAtKnee()) {
-      latencyAtRest += (double) (now - ticket.since);
-      noQuicker =
-          latencyAtRest
-              > SAMPLES * Math.max(suspicion().endedLatency(), 2 * limited.limit.latency());
-      if (++callsAtRest == SAMPLES) {
-        callsAtRest = 0;
-        latencyAtRest = 0;
-      }
+    if (limited != null && result != Result.NEVER_RAN) {
+      member().ended(now - ticket.since, result, limited.methods, now);
     }
     Sample sample = ticket.sample;
     ticket.sample = null;
     if (sample != null && result == Result.NEVER_RAN) {
       sample.forget(ticket.since);
     } else if (sample != null) {
-      sample.ended(
-          ticket.since,
-          now,
-          result == Result.MISSED && ticket.remaining(ticket.since) > FAIR_CHANCE * ticket.budget);
+      sample.ended(ticket.since, now, result == Result.MISSED && ticket.startedWith(FAIR_CHANCE));
     }
   }
 }

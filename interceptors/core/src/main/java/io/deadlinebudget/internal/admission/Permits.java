@@ -38,6 +38,7 @@ final class Permits {
       passAdaptiveLimit(ticket, now);
       return;
     }
+    ticket.method.member().arrived();
     bottleneck.limit.arrived(ticket.shared.bounds.min());
     double rank = bottleneck.queue.arrived(ticket, now);
     if (bottleneck.queue.size() == 0 && bottleneck.hasRoom(now)) {
@@ -117,18 +118,21 @@ final class Permits {
 
   /** Brings the limits up to date, sheds the calls that must go, and hands out free permits. */
   void dispatch(SharedLimit shared, long now) {
-    bottlenecks.mergeRivals(shared, now);
-    shedLosers(shared.queue, now);
+
+    shedLosers(shared.queue, true, now);
     while (shared.queue.size() > 0 && shared.hasRoom()) {
       Ticket next = shared.queue.next();
       dequeue(next);
       grant(next, now);
     }
     for (Bottleneck bottleneck : bottlenecks.all()) {
-      if (bottleneck.methods.isEmpty() || bottleneck.review(bottlenecks.shareOf(bottleneck), now)) {
+      if (bottleneck.methods.isEmpty() || bottleneck.review(now)) {
         moveWaitersThatHaveLeft(bottleneck, now);
       }
-      shedLosers(bottleneck.queue, now);
+      for (Ticket due; (due = bottleneck.lastChance(now)) != null; ) {
+        startWaiter(due, now);
+      }
+      shedLosers(bottleneck.queue, bottleneck.limit.knowsCapacity(), now);
       while (bottleneck.queue.size() > 0 && bottleneck.hasRoom(now)) {
         startWaiter(bottleneck.nextWaiter(), now);
       }
@@ -208,8 +212,9 @@ final class Permits {
 
   private void overflow(WaitQueue queue, Ticket newcomer, long now) {
     Bottleneck bottleneck = newcomer.method.bottleneck;
-    if (bottleneck != null && queue.equals(bottleneck.queue) && bottleneck.maySpill(now)) {
-      startWaiter(queue.next(), now);
+    if (bottleneck != null
+        && queue.equals(bottleneck.queue)
+        && bottleneck.hasTimeFor(newcomer, now)) {
       return;
     }
     // The bound is for all the queues of a setting, so another's waiter may be the one to go.
@@ -226,8 +231,8 @@ final class Permits {
         : loser;
   }
 
-  private void shedLosers(WaitQueue queue, long now) {
-    for (Ticket loser; (loser = queue.loser(now)) != null; ) {
+  private void shedLosers(WaitQueue queue, boolean capacityKnown, long now) {
+    for (Ticket loser; (loser = queue.loser(capacityKnown, now)) != null; ) {
       shed(loser, Decision.SHED, now);
     }
   }
@@ -250,6 +255,7 @@ final class Permits {
     Bottleneck bottleneck = ticket.method.bottleneck;
     if (bottleneck != null) {
       bottleneck.limit.lost(now);
+      ticket.method.member().lost(ticket.shared.methods);
     }
   }
 }

@@ -82,7 +82,7 @@ final class Sample {
   }
 
   double inFlight() {
-    return (double) sumOfInFlight / started;
+    return (double) sumOfInFlight / Math.max(1, started);
   }
 
   int inTime() {

@@ -1,6 +1,8 @@
 package io.deadlinebudget.internal.admission;
 
 import io.deadlinebudget.policy.Admission;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -13,9 +15,10 @@ public final class SharedLimit {
    *
    * @param min the lowest that a method's adaptive limit goes
    * @param ceiling the most calls that run at once. If it equals {@code min}, nothing adapts
-   * @param spills whether a full queue lets a call past an adaptive limit, if it can still finish
+   * @param stretches whether an adaptive limit's queue may pass its bound with calls that can
+   *     finish
    */
-  public record Bounds(int min, int ceiling, int queueBound, boolean spills) {
+  public record Bounds(int min, int ceiling, int queueBound, boolean stretches) {
     /** The ceiling of a setting that has none. */
     static final int NO_CEILING = Integer.MAX_VALUE;
 
@@ -40,8 +43,10 @@ public final class SharedLimit {
   final AtomicInteger running = new AtomicInteger();
   final AtomicInteger observed = new AtomicInteger();
 
-  /** The calls that have started and then run out of time. */
-  final AtomicInteger missed = new AtomicInteger();
+  /** The methods that have been reviewed for an adaptive limit. */
+  final Set<MethodLoad> methods = new LinkedHashSet<>();
+
+  final Priorities priorities = new Priorities();
 
   final Forecast forecast = new Forecast();
 

@@ -5,12 +5,12 @@ package io.deadlinebudget.internal.admission;
  *
  * @param surged whether more calls come than on a good day, which a hung dependency does not cause
  * @param latency what a new call would take without a limit
- * @param endedLatency what the latest calls to end have taken
  * @param throughput the calls, other than hits, that are known to finish in a nanosecond
  * @param usualInFlight the calls in flight on a good day, or zero if there has not been one
  * @param hitShare the share of calls that are hits, and so are answered however bad it gets
  * @param firstCome whether the other calls end in the order in which they came
- * @param answeredShare the share of calls, other than hits, that are answered in a collapse
+ * @param answeredShare the share of calls, other than hits, that are answered in a collapse, or 1
+ *     if none has been seen
  * @param budget the mean budget of the calls
  * @param patience how long a call may take before that counts as trouble
  */
@@ -20,12 +20,12 @@ record Suspicion(
     int methods,
     int inFlight,
     double latency,
-    double endedLatency,
     double throughput,
     double usualInFlight,
     double hitShare,
     boolean firstCome,
     double answeredShare,
+    double arrivalRate,
     long budget,
     long patience) {
 
@@ -48,10 +48,13 @@ record Suspicion(
   private static final double MIXED_VARIANCE = 1.0;
 
   /** A smaller share of quick calls is just the fast end of any spread of latencies. */
-  private static final double FEW_HITS = 0.05;
+  static final double FEW_HITS = 0.05;
 
   /** Where calls overtake each other, as on shared cores, short ones survive beside the hits. */
   private static final double SURVIVORS_A_HIT = 1.8;
+
+  private static final double WORTH_IN_A_TIE = 0.9;
+  private static final double WORTH_IF_ALL_HIT = 1.2;
 
   /**
    * Returns the least that the variance of latencies, over the square of their mean, is taken as.
@@ -60,9 +63,25 @@ record Suspicion(
     return methods > 1 ? MIXED_VARIANCE : VARIANCE;
   }
 
-  /** Returns whether it may be tried with other methods. Hits need a reckoning of their own. */
+  /**
+   * Returns whether it may be tried with other methods, which a first-come queue slows alike. Hits
+   * need a reckoning of their own.
+   */
   boolean mayShareALimit() {
-    return surged && !hasHits();
+    return surged && firstCome && !hasHits();
+  }
+
+  /** A slow method's own work can hide the queue, so it may join others that have shown one. */
+  boolean mayJoin(Suspicion others) {
+    return mayShareALimit() || (others.firstCome && sign != Sign.SLOWED && surged && !hasHits());
+  }
+
+  /**
+   * Returns what a hit counts for, beside an answer under a limit. It is a little less, since in a
+   * tie only a limit answers the other calls too, unless those are so few that hits matter more.
+   */
+  double worthOfAHit() {
+    return Math.max(WORTH_IN_A_TIE, WORTH_IF_ALL_HIT * (1 + hitShare) / 2);
   }
 
   boolean hasHits() {
@@ -74,9 +93,9 @@ record Suspicion(
     return firstCome ? hits : SURVIVORS_A_HIT * hits;
   }
 
-  /** Returns the share of calls that is answered with no limit: as measured, or else foreseen. */
-  double answeredAnyway(double hits) {
-    return sign == Sign.COLLAPSE ? hits + answeredShare : survivors(hits);
+  /** Returns whether {@link #answeredShare} has been measured. */
+  boolean hasCollapsed() {
+    return answeredShare < 1;
   }
 
   /** Returns for how many nanoseconds one call needs the whole bottleneck. */
@@ -92,12 +111,12 @@ record Suspicion(
         methods,
         calls,
         newLatency,
-        endedLatency,
         calls / newLatency,
         usualInFlight,
         hitShare,
         firstCome,
         answeredShare,
+        arrivalRate,
         budget,
         patience);
   }
@@ -113,12 +132,13 @@ record Suspicion(
         methods + other.methods,
         inFlight + other.inFlight,
         weight * latency + (1 - weight) * other.latency,
-        weight * endedLatency + (1 - weight) * other.endedLatency,
         throughput + other.throughput,
         usualInFlight + other.usualInFlight,
         weight * hitShare + (1 - weight) * other.hitShare,
         firstCome && other.firstCome,
-        0,
+        (answeredShare * arrivalRate + other.answeredShare * other.arrivalRate)
+            / (arrivalRate + other.arrivalRate),
+        arrivalRate + other.arrivalRate,
         Math.max(budget, other.budget),
         Math.min(patience, other.patience));
   }

@@ -108,6 +108,11 @@ public abstract class Ticket {
     return budget - (now - arrivedAt);
   }
 
+  /** Returns whether it still had more than that share of its budget when it got past its limit. */
+  final boolean startedWith(double share) {
+    return remaining(since) > share * (double) budget;
+  }
+
   final boolean hadMostOfItsBudget(long time) {
     return time - arrivedAt < budget / 4;
   }

@@ -20,6 +20,9 @@ final class Trial {
   /** If latency falls to this share, it helps even if many calls still miss. */
   private static final double FELL_FAR = 0.6;
 
+  /** The latency to beat is at least this share of the patience, since less is no trouble. */
+  private static final double NO_TROUBLE = 0.4;
+
   /** The relative error that the sample aims for. */
   private static final double ERROR = 0.11;
 
@@ -45,7 +48,8 @@ final class Trial {
 
   /** It ends as soon as it cannot pass, because a trial that does not help costs answers. */
   Finding judge(long now) {
-    double least = sample.leastLatency(now) / cause.latency();
+    double least =
+        sample.leastLatency(now) / Math.max(cause.latency(), NO_TROUBLE * cause.patience());
     boolean cannotPass =
         least >= FELL || (least >= FELL_FAR && sample.leastShareMissed() > TOO_MANY_MISSES);
     boolean costly = cause.hasHits() && now - start > LONGEST_WITH_HITS * cause.patience();

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A higher priority always goes first. Within one, the earliest deadline does, which gets a
  * burst through without a loss if any order can. Once calls are lost and more keep coming than can
  * be served, somebody must lose, and the order is by the rank that {@link Demand} gives. When that
- * has lasted a whole budget, the queue is also kept short, so that successes and failures are both
- * quick.
+ * has lasted and the capacity is known, the queue is also kept short, so that successes and
+ * failures are both quick.
  */
 final class WaitQueue {
   /** A waiter's place. From {@code staleAt} on, it may have too little time left to finish. */
@@ -46,6 +46,20 @@ final class WaitQueue {
   /** A call with this many times the capacity ahead of it is shed though there is room to wait. */
   private static final double HOPELESS_LOAD = 1.7;
 
+  /** However slow its method, a call is not stale while it has more than this share of its time. */
+  private static final double STALE_SHARE = 0.8;
+
+  /**
+   * A waiter whose method has slowed since it came is stale only below this share of its budget.
+   */
+  private static final double LATE_STALE_SHARE = 0.48;
+
+  /**
+   * A long queue is served if the overload ends soon, so it is cut only once this many times as
+   * many calls have been lost as it can hold in time.
+   */
+  private static final double LOSSES_BEFORE_THE_CUT = 2;
+
   private static final long LONGEST_CALM = SECONDS.toNanos(1);
 
   private static final Comparator<Place> BY_PRIORITY = comparing(Place::priority);
@@ -67,11 +81,17 @@ final class WaitQueue {
   private long added;
   private boolean losing;
   private long losingSince;
+  private long losses;
+  private boolean mayBeCut;
   private long calmAt;
   private double depth;
 
   int size() {
     return byRank.size() + stale.size();
+  }
+
+  boolean isLosing() {
+    return losing;
   }
 
   /** Returns whether waiters are being lost, and more calls come than can be served. */
@@ -96,7 +116,8 @@ final class WaitQueue {
 
   void add(Ticket ticket, double rank, long now) {
     long remaining = ticket.remaining(now);
-    long staleAt = now + remaining - Math.min(ticket.method.slowCall(), remaining / 2);
+    long staleAt =
+        now + remaining - Math.min(ticket.method.slowCall(), (long) (STALE_SHARE * remaining));
     Place place =
         new Place(
             this,
@@ -161,14 +182,20 @@ final class WaitQueue {
         .ticket;
   }
 
-  /** Returns a waiter that should be shed now, if there is one. */
-  @Nullable Ticket loser(long now) {
-    while (!byStaleness.isEmpty() && now - byStaleness.first().staleAt > 0) {
-      Place place = byStaleness.first();
-      removeFresh(place);
-      stale.add(place);
-      staleByDeadline.add(place);
-    }
+  /** Returns a waiter that would be stale if it waited any longer, if there is one. */
+  @Nullable Ticket goingStale(long now) {
+    return !byStaleness.isEmpty() && now - byStaleness.first().staleAt > 0
+        ? byStaleness.first().ticket
+        : null;
+  }
+
+  /**
+   * Returns a waiter that should be shed now, if there is one.
+   *
+   * @param capacityKnown false if the limit may yet rise, and so serve all who still have time
+   */
+  @Nullable Ticket loser(boolean capacityKnown, long now) {
+    setStaleAside(now);
     // Shedding it just before its deadline lets its caller hear why.
     if (!stale.isEmpty() && size() > 1) {
       Ticket oldest = staleByDeadline.first().ticket;
@@ -176,7 +203,7 @@ final class WaitQueue {
         return oldest;
       }
     }
-    if (size() == 0 || !isOverloaded()) {
+    if (size() == 0 || !capacityKnown || !isOverloaded()) {
       return null;
     }
     Place last = requireNonNull(last().place);
@@ -187,7 +214,11 @@ final class WaitQueue {
       last = byStaleness.first();
       surplus = demand.grantsSince(last.grantsBefore) > LINGER * depth;
     }
-    if (surplus && last.rank > 0 && now - losingSince > last.ticket.budget) {
+    if (surplus
+        && last.rank > 0
+        && !demand.isMostlyBelow(last.priority)
+        && mayBeCut
+        && now - losingSince > last.ticket.budget) {
       depth = Math.max(LEAST_DEPTH, depth * SHRINK);
       return last.ticket;
     }
@@ -200,7 +231,13 @@ final class WaitQueue {
       losing = true;
       losingSince = now;
       depth = FIRST_DEPTH;
+      losses = 0;
+      mayBeCut = false;
     }
+    losses++;
+    mayBeCut |=
+        (double) losses * (double) demand.span(now)
+            >= LOSSES_BEFORE_THE_CUT * (double) demand.supply() * (double) ticket.budget;
     calmAt = now + Math.min(ticket.budget, LONGEST_CALM);
   }
 
@@ -215,6 +252,27 @@ final class WaitQueue {
       long later = time.applyAsLong(a) - time.applyAsLong(b);
       return Long.signum(later == 0 ? a.number - b.number : later);
     };
+  }
+
+  private void setStaleAside(long now) {
+    while (goingStale(now) != null) {
+      makeStale(byStaleness.first());
+    }
+    // Otherwise a queue that is older than a slowdown would start only calls that then miss.
+    while (!byDeadline.isEmpty() && hasTooLittleLeft(byDeadline.first().ticket, now)) {
+      makeStale(byDeadline.first());
+    }
+  }
+
+  private static boolean hasTooLittleLeft(Ticket waiter, long now) {
+    return waiter.remaining(now)
+        < Math.min(waiter.method.slowCall(), (long) (LATE_STALE_SHARE * waiter.budget));
+  }
+
+  private void makeStale(Place place) {
+    removeFresh(place);
+    stale.add(place);
+    staleByDeadline.add(place);
   }
 
   private boolean removeFresh(Place place) {

@@ -7,6 +7,7 @@ import io.deadlinebudget.internal.admission.Workload.Kind;
 import io.deadlinebudget.internal.admission.Workload.Method;
 import io.deadlinebudget.internal.admission.Workload.Resource;
 import io.deadlinebudget.policy.Admission;
+import io.deadlinebudget.policy.Priority;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,6 +123,49 @@ class HealthyTrafficTest {
             .withHits(0.5);
 
     assertUnharmed(Workload.of(15, calls), calls);
+  }
+
+  @Test
+  void aHealthySurgeIsNotHeldBackForTheSakeOfCriticalCalls() {
+    Method critical = timers("get", 20, 0.05, 0.5, 0.5).from("shop", Priority.CRITICAL);
+    Method surge = timers("get", 1000, 0.1, 0.5, 0.5).withLoad(Curve.step(0.02, 1, 3, 8));
+
+    assertUnharmed(Workload.of(8, critical, surge), critical, surge);
+  }
+
+  @ParameterizedTest
+  @ValueSource(doubles = {0.1, 0.7})
+  void aHealthyMethodThatStartsBesideAFloodIsNotShedWithIt(double sigma) {
+    Method healthy = Method.of("a", new Resource(Kind.POOL_UNSEEN, 15), 540, 0.019, sigma, 0.3);
+    Method flood = Method.of("b", new Resource(Kind.POOL_UNSEEN, 5), 1470, 0.019, 0.9, 30);
+
+    assertUnharmed(Workload.of(60, healthy, flood), healthy);
+  }
+
+  @Test
+  void aSurgeThatComesWithAnUnrelatedSlowdownLosesNothing() {
+    Method calls =
+        timers("get", 180, 0.11, 0.3, 1)
+            .withLoad(Curve.step(0.86, 2.8, 10, 12))
+            .withSlowdown(Curve.step(1, 5.4, 10.5, 15));
+
+    assertUnharmed(Workload.of(20, calls), calls);
+  }
+
+  @Test
+  void aDependencySoSlowThatOnlyLuckyCallsFinishKeepsThem() {
+    Method calls = timers("get", 100, 0.23, 0.5, 1.3).withSlowdown(Curve.swing(1, 8.7, 20));
+
+    assertUnharmed(Workload.of(80, calls), calls);
+  }
+
+  @Test
+  void burstsThatAPoolOnlyJustAbsorbsLoseNothing() {
+    Method calls =
+        Method.of("get", new Resource(Kind.POOL_WORKS_ON, 8), 400, 0.02, 0.3, 1)
+            .withLoad(Curve.step(0.5, 1.8, 5, 6));
+
+    assertUnharmed(Workload.of(10, calls), calls);
   }
 
   private static Method timers(

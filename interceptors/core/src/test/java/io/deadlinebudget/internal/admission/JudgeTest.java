@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 /** A quick sample of random workloads. {@code -Dworkloads=300} runs the seeds that are reported. */
 class JudgeTest {
   /** Lower seeds are for tuning. */
-  private static final long FIRST_REPORTED_SEED = 1_000_000;
+  private static final long FIRST_REPORTED_SEED = 2_000_000;
 
   private static final int QUICK_SAMPLE = 40;
 

@@ -122,24 +122,54 @@ class OverloadTest {
   }
 
   @Test
+  void criticalCallsAreSafeThreeDeadlinesAfterAColdStartIntoAFlood() {
+    Method critical = Method.of("get", pool, 40, 0.06, 0.5, 0.9).from("shop", Priority.CRITICAL);
+    Method flood = Method.of("get", pool, 1600, 0.06, 0.5, 0.9).from("batch", Priority.BACKGROUND);
+
+    assertThat(run(Admission.adaptive(), critical, flood).median(run -> run.of(critical).success()))
+        .isGreaterThan(0.995);
+  }
+
+  @Test
+  void criticalCallsSurviveTheFirstTenSecondsOfAFlood() {
+    Method critical = Method.of("get", pool, 40, 0.06, 0.5, 1).from("shop", Priority.CRITICAL);
+    Method flood =
+        Method.of("get", pool, 1600, 0.06, 0.5, 1)
+            .from("batch", Priority.BACKGROUND)
+            .withLoad(Curve.step(0.025, 1, 3, 3 + SECONDS_MEASURED));
+
+    assertThat(run(Admission.adaptive(), critical, flood).median(run -> run.of(critical).success()))
+        .isGreaterThan(0.995);
+  }
+
+  @Test
+  void findingTheLimitOfTwoCoresLeavesThemBusy() {
+    Method calls = Method.of("get", new Resource(Kind.CORES_STOP, 2), 200, 0.02, 0.3, 0.6);
+
+    assertThat(
+            run(Admission.adaptive(), calls).median(run -> run.usefulWork() / 2 / SECONDS_MEASURED))
+        .isGreaterThan(0.97);
+  }
+
+  @Test
   void aLimitHoldsWhenHalfOfTheCallsSkipThePool() {
     assertThat(run(Admission.adaptive(), calls(4, 0.3).withHits(0.5)).median(OverloadTest::goodput))
         .isGreaterThan(0.95);
   }
 
   @Test
-  void methodsThatShareAPoolKeepItBusyWhenTheyAllSurge() {
+  void methodsThatStartColdIntoOnePoolKeepItBusy() {
     Resource shared = new Resource(Kind.POOL_DROPS_EXPIRED, 32);
-    Curve surge = Curve.step(0.25, 1, 1.5, 3 + SECONDS_MEASURED);
+
     Runs runs =
         run(
             Admission.adaptive(),
-            Method.of("a", shared, 1070, 0.01, 0.7, 1.5).withLoad(surge),
-            Method.of("b", shared, 380, 0.08, 0.7, 1.5).withLoad(surge),
-            Method.of("c", shared, 76, 0.3, 0.7, 1.5).withLoad(surge));
+            Method.of("a", shared, 1070, 0.01, 0.7, 1.5),
+            Method.of("b", shared, 380, 0.08, 0.7, 1.5),
+            Method.of("c", shared, 76, 0.3, 0.7, 1.5));
 
-    assertThat(runs.median(run -> run.usefulWork() / 32 / SECONDS_MEASURED)).isGreaterThan(0.8);
-    assertThat(runs.median(Outcome::success)).isGreaterThan(0.4);
+    assertThat(runs.median(run -> run.usefulWork() / 32 / SECONDS_MEASURED)).isGreaterThan(0.9);
+    assertThat(runs.median(Outcome::success)).isGreaterThan(0.45);
   }
 
   private Method calls(double load, double deadline) {
