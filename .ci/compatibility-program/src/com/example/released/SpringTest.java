@@ -1,16 +1,19 @@
 package com.example.released;
 
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.BudgetListener;
 import io.deadlinebudget.testing.waterfall.Waterfall;
+import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.stub.ClientCalls;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import org.junit.jupiter.api.Test;
@@ -20,6 +23,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.grpc.client.InProcessGrpcChannelFactory;
 
 /** Starts a Boot application with every released property. An unknown one stops start-up. */
 class SpringTest {
@@ -148,9 +152,25 @@ class SpringTest {
   }
 
   @Test
-  void theLibraryCanBeTurnedOff() {
-    try (ConfigurableApplicationContext context = start("enabled=false")) {
-      assertThat(context.getBeansOfType(DeadlineBudgets.class)).isEmpty();
+  void theLibraryCanBeTurnedOff() throws Exception {
+    String refusesEveryCall = "outbound.cap=2h\noutbound.minimum=1h\n";
+    Server server =
+        InProcessServerBuilder.forName("store").addService(Shop.store()).build().start();
+    try {
+      assertThatThrownBy(() -> callTheStore(refusesEveryCall))
+          .hasMessageStartingWith("DEADLINE_EXCEEDED");
+      assertThat(callTheStore(refusesEveryCall + "enabled=false")).isEqualTo("row");
+    } finally {
+      server.shutdownNow();
+    }
+  }
+
+  private static String callTheStore(String properties) {
+    try (ConfigurableApplicationContext context = start(properties)) {
+      ManagedChannel store =
+          context.getBean(InProcessGrpcChannelFactory.class).createChannel("store");
+      return ClientCalls.blockingUnaryCall(
+          store, Shop.QUERY, CallOptions.DEFAULT.withDeadlineAfter(1, MINUTES), "");
     }
   }
 

@@ -50,4 +50,14 @@ class RefusedArgumentsTest {
         .isThrownBy(() -> RetrySettings.nativeRetry().followingResolver("dns"))
         .withMessageContaining("nativeRetry()");
   }
+
+  @Test
+  void buffersThatAreLeftToGrpcAreSetOnItsBuilder() {
+    assertThatIllegalStateException()
+        .isThrownBy(() -> RetrySettings.nativeRetry().withPerCallBuffer(1))
+        .withMessageContaining("perRpcBufferLimit");
+    assertThatIllegalStateException()
+        .isThrownBy(() -> RetrySettings.nativeRetry().withPerChannelBuffer(1))
+        .withMessageContaining("retryBufferSize");
+  }
 }

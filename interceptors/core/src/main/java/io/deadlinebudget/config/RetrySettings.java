@@ -88,6 +88,7 @@ public final class RetrySettings {
 
   /** Sets the bytes that one call may keep for replay, 1 MiB by default. Past them it commits. */
   public RetrySettings withPerCallBuffer(long bytes) {
+    requireOwnBuffers("perRpcBufferLimit");
     return new RetrySettings(
         configs,
         budget,
@@ -100,8 +101,17 @@ public final class RetrySettings {
 
   /** Sets the bytes that all of the channel's calls may keep for replay, 16 MiB by default. */
   public RetrySettings withPerChannelBuffer(long bytes) {
+    requireOwnBuffers("retryBufferSize");
     return new RetrySettings(
         configs, budget, perCallBuffer, bytes, resolverScheme, connectTimeout, limitsNativeRetry);
+  }
+
+  private void requireOwnBuffers(String builderMethod) {
+    if (limitsNativeRetry) {
+      throw new IllegalStateException(
+          "nativeRetry() leaves the buffers to gRPC, so call the channel builder's "
+              + builderMethod);
+    }
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.deadlinebudget.event;
 
+import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -91,7 +92,7 @@ public final class Verdict {
 
   /** Reads the verdict of a failed call from its exception, or from one of that one's causes. */
   public static Optional<Verdict> from(Throwable failure) {
-    Metadata trailers = Status.trailersFromThrowable(failure);
+    Metadata trailers = Causes.trailersOf(failure);
     return trailers == null ? Optional.empty() : from(trailers);
   }
 

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>It starts with 10. It holds 20, plus 0.3 for each success of about the last second.
  *   <li>Once a retry has saved a call, retries may borrow what it has never yet held of that
  *       capacity, or of 50 if that is more.
+ *   <li>In the first 10 s of an outage, a call that gets no token waits out its backoffs, and is
+ *       retried if the backend returns meanwhile.
  * </ul>
  *
  * <p>A number that is set holds as it stands: a set capacity does not grow, set tokens per success

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
@@ -26,6 +27,7 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Context;
 import io.grpc.Contexts;
+import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -34,6 +36,7 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
+import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
@@ -260,6 +263,45 @@ class InterruptTest {
     assertThat(Thread.interrupted()).isFalse();
     assertThat(budgets.warnings().toString().contains("job ran out of time after it had left"))
         .isEqualTo(mode == Mode.ENFORCE);
+  }
+
+  @Test
+  void withNoInterruptAHandlersLateSocketTimeoutIsNotSwallowed() throws Exception {
+    RuntimeException own = new IllegalStateException(new SocketTimeoutException("Read timed out"));
+    CountDownLatch cut = new CountDownLatch(1);
+    BlockingQueue<Throwable> logged = new LinkedBlockingQueue<>();
+    ServerInterceptor outer =
+        new ServerInterceptor() {
+          @Override
+          public <Q, A> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+            return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
+              @Override
+              public void onHalfClose() {
+                logged.add(catchThrowable(super::onHalfClose));
+              }
+            };
+          }
+        };
+    DeadlineBudgets budgets = onOurClock(HopPolicy.defaults().withCap(ofMillis(100))).build();
+    Channel shop =
+        rig.channel(
+            rig.server(
+                Transport.IN_PROCESS,
+                server -> budgets.configure(server.executor(pool)).intercept(outer),
+                Handlers.answering(
+                    request -> {
+                      blocked.release();
+                      Handlers.await(cut);
+                      throw own;
+                    })));
+    Reply reply = block(shop, CallOptions.DEFAULT);
+
+    rig.advance(100);
+    cut.countDown();
+
+    assertThat(reply.code()).isEqualTo(Status.Code.DEADLINE_EXCEEDED);
+    assertThat(logged.poll(10, SECONDS)).isSameAs(own);
   }
 
   @Test

@@ -273,5 +273,6 @@ class OwnErrorsTest {
     assertThat(rig.heard.ended)
         .extracting(end -> end.outcome().code())
         .containsExactly(Code.UNKNOWN, Code.INTERNAL, Code.DEADLINE_EXCEEDED);
+    assertThat(Verdict.from(cyclic)).isEmpty();
   }
 }

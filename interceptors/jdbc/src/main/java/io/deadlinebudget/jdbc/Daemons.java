@@ -13,6 +13,8 @@ final class Daemons {
           boolean inheritThreadLocals = false;
           Thread thread = new Thread(null, task, name, 0, inheritThreadLocals);
           thread.setDaemon(true);
+          // A container reports a leak if a thread keeps the class loader of a request.
+          thread.setContextClassLoader(Daemons.class.getClassLoader());
           return thread;
         });
   }

@@ -22,6 +22,8 @@ import kotlin.coroutines.CoroutineContext
 import kotlin.coroutines.jvm.internal.CoroutineStackFrame
 import kotlin.coroutines.startCoroutine
 
+private const val MOST_CAUSES = 100
+
 /** Runs [block] in the scope that [open] returns, and closes that with the outcome. */
 internal suspend fun <T> runInScope(
   name: String,
@@ -104,7 +106,12 @@ private class ScopeRun<T>(private val name: String, private val scope: Budget.Sc
 
   /** Returns the value that came in spite of [failure], or throws what the caller should see. */
   private fun outcomeAfter(failure: Exception, caller: CoroutineContext): T {
-    val code = Status.fromThrowable(failure).code
+    // Causes can form a cycle, on which Status.fromThrowable would never return.
+    val code =
+      generateSequence<Throwable>(failure) { it.cause }
+        .take(MOST_CAUSES)
+        .firstOrNull { it is StatusException || it is StatusRuntimeException }
+        ?.let { Status.fromThrowable(it).code }
     val stopped = code == Status.Code.CANCELLED || code == Status.Code.DEADLINE_EXCEEDED
     if (!stopped && failure !is CancellationException) {
       throw failure

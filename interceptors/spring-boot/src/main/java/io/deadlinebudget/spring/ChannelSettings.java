@@ -170,6 +170,9 @@ final class ChannelSettings {
           s.withBudget(
               ServiceSettings.retryBudget(at.child("retry-budget"), set.retryBudget(), base));
     }
+    if (s.limitsNativeRetry()) {
+      return s;
+    }
     s =
         at.child("per-call-buffer")
             .apply(s, set.perCallBuffer(), (was, size) -> was.withPerCallBuffer(size.toBytes()));

@@ -52,11 +52,6 @@ public record Fault(Kind kind, double amount, double start, double end, Reach re
     return between(moment, end);
   }
 
-  /** Has it hold in the settling too. */
-  public Fault throughout() {
-    return from(Double.NEGATIVE_INFINITY);
-  }
-
   public Fault onReplica(int index) {
     return new Fault(kind, amount, start, end, (replica, method) -> replica == index);
   }

@@ -1,5 +1,6 @@
 package io.deadlinebudget.internal.grpc.attempts;
 
+import io.deadlinebudget.internal.wire.Causes;
 import io.grpc.Attributes;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -84,7 +85,7 @@ final class Sender<Q, A> implements Runnable {
 
   /** Returns the status of a call whose attempt threw while it was made, started or written to. */
   static Status statusOf(Throwable thrown) {
-    Status status = Status.fromThrowable(thrown);
+    Status status = Causes.statusOf(thrown);
     return status.getDescription() == null ? status.withDescription("sending threw") : status;
   }
 

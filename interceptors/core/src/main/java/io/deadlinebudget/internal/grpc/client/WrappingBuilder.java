@@ -70,13 +70,13 @@ final class WrappingBuilder extends ForwardingChannelBuilder2<WrappingBuilder> {
 
   @Override
   public WrappingBuilder perRpcBufferLimit(long bytes) {
-    settings = settings.withPerCallBuffer(bytes);
+    settings = settings.limitsNativeRetry() ? settings : settings.withPerCallBuffer(bytes);
     return super.perRpcBufferLimit(bytes);
   }
 
   @Override
   public WrappingBuilder retryBufferSize(long bytes) {
-    settings = settings.withPerChannelBuffer(bytes);
+    settings = settings.limitsNativeRetry() ? settings : settings.withPerChannelBuffer(bytes);
     return super.retryBufferSize(bytes);
   }
 

@@ -145,8 +145,9 @@ public final class InboundCall<Q, A> extends CoroutineAwareCall<Q, A>
         return true;
       }
       cutIfCapFired();
-      if (isCut()
-          && (timeout != null || code == Status.Code.CANCELLED || Answer.isInterrupt(thrown))) {
+      boolean ofOurInterrupt =
+          hop.settings().inbound().interrupts(hop.method()) && Answer.isInterrupt(thrown);
+      if (isCut() && (timeout != null || code == Status.Code.CANCELLED || ofOurInterrupt)) {
         return true;
       }
       Answer.amendTrailersOf(thrown, hop);
