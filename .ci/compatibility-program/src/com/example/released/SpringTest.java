@@ -170,7 +170,7 @@ class SpringTest {
       ManagedChannel store =
           context.getBean(InProcessGrpcChannelFactory.class).createChannel("store");
       return ClientCalls.blockingUnaryCall(
-          store, Shop.QUERY, CallOptions.DEFAULT.withDeadlineAfter(1, MINUTES), "");
+          store, Shop.method(Shop.QUERY), CallOptions.DEFAULT.withDeadlineAfter(1, MINUTES), "");
     }
   }
 

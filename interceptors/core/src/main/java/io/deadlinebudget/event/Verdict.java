@@ -1,9 +1,9 @@
 package io.deadlinebudget.event;
 
-import io.deadlinebudget.internal.wire.Causes;
 import io.deadlinebudget.policy.Priority;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -12,6 +12,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,8 @@ public final class Verdict {
   /** The trailer that carries a verdict. */
   public static final Metadata.Key<String> TRAILER =
       Metadata.Key.of("deadline-budget-verdict", Metadata.ASCII_STRING_MARSHALLER);
+
+  private static final int MOST_CAUSES = 100;
 
   /** How far the call had come. Later releases may add more. */
   public enum Stage {
@@ -92,8 +95,14 @@ public final class Verdict {
 
   /** Reads the verdict of a failed call from its exception, or from one of that one's causes. */
   public static Optional<Verdict> from(Throwable failure) {
-    Metadata trailers = Causes.trailersOf(failure);
-    return trailers == null ? Optional.empty() : from(trailers);
+    // Causes can form a cycle, on which Status.trailersFromThrowable would never return.
+    return Stream.iterate(Objects.requireNonNull(failure), Objects::nonNull, Throwable::getCause)
+        .limit(MOST_CAUSES)
+        .filter(
+            cause -> cause instanceof StatusException || cause instanceof StatusRuntimeException)
+        .findFirst()
+        .map(Status::trailersFromThrowable)
+        .flatMap(Verdict::from);
   }
 
   /** Reads the verdict in a call's trailers. A malformed or oversized one counts as none. */

@@ -28,7 +28,7 @@ public final class OpenScope {
     Result failedWith(Throwable failure) {
       return new Result(
           Causes.statusOf(failure).getCode(),
-          verdict != null ? verdict : Causes.verdictOf(failure).orElse(null));
+          verdict != null ? verdict : Verdict.from(failure).orElse(null));
     }
   }
 

@@ -1,6 +1,5 @@
 package io.deadlinebudget.internal.wire;
 
-import io.deadlinebudget.event.Verdict;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -34,11 +33,6 @@ public final class Causes {
   /** Returns the trailers that came with that status, if any. */
   public static @Nullable Metadata trailersOf(Throwable thrown) {
     return firstWithStatus(thrown).map(Status::trailersFromThrowable).orElse(null);
-  }
-
-  /** Returns the verdict in those trailers, if any. */
-  public static Optional<Verdict> verdictOf(Throwable thrown) {
-    return firstWithStatus(thrown).flatMap(Verdict::from);
   }
 
   private static Optional<Throwable> firstWithStatus(Throwable thrown) {

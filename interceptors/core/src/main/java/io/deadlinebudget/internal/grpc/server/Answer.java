@@ -119,7 +119,7 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
 
   private static Optional<Verdict> timeoutAmong(@Nullable Throwable thrown) {
     return Causes.of(thrown)
-        .flatMap(cause -> Causes.verdictOf(cause).stream())
+        .flatMap(cause -> Verdict.from(cause).stream())
         .filter(Request::isTimeout)
         .findFirst();
   }
@@ -136,7 +136,7 @@ record Answer(Status status, Metadata trailers, @Nullable Verdict verdict) {
   /** Returns the verdict for a DEADLINE_EXCEEDED that passes on no known timeout. */
   private static Verdict likeliest(Status status, ActiveHop hop) {
     return Optional.ofNullable(status.getCause())
-        .flatMap(Causes::verdictOf)
+        .flatMap(Verdict::from)
         .or(() -> Optional.ofNullable(requestOf(hop).latestVerdict()))
         .orElseGet(
             () ->
