@@ -118,9 +118,7 @@ class FirstAttemptTest extends VirtualRetries {
     reply.set(Reply.open(channel, Methods.GET, rig.within(1000).withExecutor(callbacks::add)));
 
     reply.get().call.sendMessage("request");
-    while (!callbacks.isEmpty()) {
-      callbacks.remove().run();
-    }
+    read(callbacks);
 
     assertThat(reply.get().code()).isEqualTo(Code.CANCELLED);
     assertEndedOnce(reply.get(), channel);
@@ -137,6 +135,66 @@ class FirstAttemptTest extends VirtualRetries {
     reply.call.cancel("enough", null);
 
     assertThat(channel.shutdown().isTerminated()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFailureThatNobodyReadsKeepsTheChannelOpenForOneSecond(boolean hedged) {
+    store.script = call -> call.fail(DB_DOWN);
+    ManagedChannel channel = wrapped(hedged ? Configs.hedging(2, 50) : Configs.retrying(3, 5));
+    Queue<Runnable> callbacks = new ArrayDeque<>();
+    Reply reply = Reply.get(channel, rig.within(5000).withExecutor(callbacks::add));
+    channel.shutdown();
+    rig.advance(999);
+    assertThat(channel.isTerminated()).isFalse();
+
+    rig.advance(51);
+
+    assertThat(channel.isTerminated()).isTrue();
+    read(callbacks);
+    rig.advance(5);
+    read(callbacks);
+    assertThat(reply.status().getDescription()).contains("Channel shutdown", "db down");
+    assertNothingIsLeft();
+  }
+
+  @Test
+  void soDoesABackoffWhoseEndNobodyWaitsFor() {
+    store.script = call -> call.fail(DB_DOWN);
+    ManagedChannel channel = wrapped(Configs.retrying(3, 2000));
+    Queue<Runnable> callbacks = new ArrayDeque<>();
+    Reply.get(channel, rig.within(5000).withExecutor(callbacks::add));
+    read(callbacks);
+    channel.shutdown();
+    rig.advance(2999);
+    assertThat(channel.isTerminated()).isFalse();
+
+    rig.advance(1);
+
+    assertThat(channel.isTerminated()).isTrue();
+  }
+
+  @Test
+  void aCallerThatReadsItsFailureLateStillGetsItsRetry() {
+    store.script = call -> call.fail(DB_DOWN);
+    Queue<Runnable> callbacks = new ArrayDeque<>();
+    Reply reply =
+        Reply.get(wrapped(Configs.retrying(3, 5)), rig.within(5000).withExecutor(callbacks::add));
+    store.script = Backend.Served::succeed;
+    rig.advance(2000);
+
+    read(callbacks);
+    rig.advance(5);
+    read(callbacks);
+
+    assertThat(reply.code()).isEqualTo(Code.OK);
+    assertNothingIsLeft();
+  }
+
+  private static void read(Queue<Runnable> callbacks) {
+    while (!callbacks.isEmpty()) {
+      callbacks.remove().run();
+    }
   }
 
   @Test

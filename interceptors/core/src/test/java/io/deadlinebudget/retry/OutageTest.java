@@ -116,6 +116,28 @@ class OutageTest extends VirtualRetries {
     assertThat(failTwenty().isClosed()).isFalse();
   }
 
+  @Test
+  void aLullInTheCallsIsNoRecovery() {
+    failCalls(EMPTY, 19);
+    assertThat(failTwenty().isClosed()).isFalse();
+
+    rig.advance(10_000);
+
+    assertThat(failTwenty().isClosed()).isTrue();
+  }
+
+  @Test
+  void anAnswerSuchAsNotFoundShowsThatTheBackendIsBack() {
+    failCalls(EMPTY, 19);
+    Reply reply = call();
+    store.script = call -> call.fail(Code.NOT_FOUND.toStatus());
+    call();
+
+    rig.advance(700);
+
+    assertThat(reply.code()).isEqualTo(Code.NOT_FOUND);
+  }
+
   private Reply failTwenty() {
     store.script = call -> call.fail(DB_DOWN);
     return Stream.generate(this::call).limit(20).toList().get(19);

@@ -40,8 +40,14 @@ final class Outlook {
   }
 
   void failed(long now) {
-    if (isDown() || failuresInARow.incrementAndGet() >= FAILURES_OF_AN_OUTAGE) {
-      if (now - lastDownAt >= LEAST_RECOVERY) {
+    if (isDown()) {
+      lastDownAt = now;
+      return;
+    }
+    // Read first, since the next failure overwrites it as soon as the backend counts as down.
+    boolean hadRecovered = now - lastDownAt >= LEAST_RECOVERY;
+    if (failuresInARow.incrementAndGet() >= FAILURES_OF_AN_OUTAGE) {
+      if (hadRecovered) {
         downSince = now;
       }
       lastDownAt = now;

@@ -107,6 +107,7 @@ public final class Tokens {
    * further attempt saved it. Returns whether it counted.
    */
   public boolean earnOnAnswer(Charge charge, long now) {
+    outlook.succeeded();
     boolean counts = charge.isRewarded(settings);
     if (counts) {
       earn(charge, now);

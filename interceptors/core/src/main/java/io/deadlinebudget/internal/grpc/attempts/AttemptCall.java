@@ -147,6 +147,7 @@ final class AttemptCall<Q, A> extends WatchedAttempt<Q, A> {
 
   @Override
   public void onClose(Status status, Metadata trailers) {
+    caller.stopAwaitingExecutor();
     sender.onClose();
     watch.onClose(status, trailers);
     // Asking may run the Context's listeners, so it must not happen under the monitor.

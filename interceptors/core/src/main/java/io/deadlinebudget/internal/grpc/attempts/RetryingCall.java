@@ -9,6 +9,8 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -27,6 +29,9 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   private static final AtomicIntegerFieldUpdater<RetryingCall> HOLDS =
       AtomicIntegerFieldUpdater.newUpdater(RetryingCall.class, "holds");
 
+  /** How long a call keeps its channel open while its executor does not run its next step. */
+  private static final long UNREAD_GRACE = TimeUnit.SECONDS.toNanos(1);
+
   final Channel channel;
   final Replay<Q> replay;
 
@@ -42,6 +47,9 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
 
   /** One while the call keeps its channel open, and otherwise zero. */
   private volatile int holds;
+
+  /** Set while the next step waits for the call's executor. A race only leaves a timer to fire. */
+  private volatile @Nullable Future<?> unreadTimer;
 
   private boolean halfClosed;
 
@@ -109,8 +117,31 @@ public final class RetryingCall<Q, A> extends ClientCall<Q, A> implements Progre
   /** Gives back the call's share of the channel, once no further attempt can follow. */
   void letGoOfChannel() {
     replay.uncount();
+    stopAwaitingExecutor();
     if (holdsChannel() && HOLDS.compareAndSet(this, 1, 0)) {
       lifecycle().release();
+    }
+  }
+
+  /**
+   * Notes that the next step is going to the call's executor. A blocking caller that does not read
+   * never runs it, so the call soon lets go of its channel. It may still retry while that is open.
+   */
+  void awaitExecutor() {
+    if (holdsChannel() && unreadTimer == null && outgoing.options().getExecutor() != null) {
+      unreadTimer =
+          hop.owner()
+              .threads()
+              .scheduler()
+              .schedule(this::letGoOfChannel, UNREAD_GRACE, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  void stopAwaitingExecutor() {
+    Future<?> timer = unreadTimer;
+    if (timer != null) {
+      unreadTimer = null;
+      timer.cancel(false);
     }
   }
 

@@ -240,7 +240,17 @@ final class Schedule<Q, A> {
             event.run();
           }
         };
-    Runnable fire = () -> outgoing.post(() -> call.change(unlessCleared));
+    RetryingCall<Q, A> caller = call.call;
+    Runnable onExecutor =
+        () -> {
+          caller.stopAwaitingExecutor();
+          call.change(unlessCleared);
+        };
+    Runnable fire =
+        () -> {
+          caller.awaitExecutor();
+          outgoing.post(onExecutor);
+        };
     timer = hop.owner().threads().scheduler().schedule(fire, delay, NANOSECONDS);
   }
 }

@@ -88,6 +88,8 @@ abstract class WatchedAttempt<Q, A> extends ClientCall.Listener<A> implements St
   @Override
   public final void onStream(Metadata streamHeaders) {
     caller.lifecycle().markResolved();
+    // If gRPC replaces a stream by itself, no close is on its way to the executor.
+    caller.stopAwaitingExecutor();
     headers.complete(streamHeaders);
   }
 
@@ -125,7 +127,12 @@ abstract class WatchedAttempt<Q, A> extends ClientCall.Listener<A> implements St
             && (rules.codes().contains(codeForPolicy(status))
                 || (trailersMatter && watch.heardBack())
                 || refusedThePick());
-    if (!mayBeFollowed && isLive()) {
+    if (!isLive()) {
+      return;
+    }
+    if (mayBeFollowed) {
+      caller.awaitExecutor();
+    } else {
       caller.letGoOfChannel();
     }
   }
