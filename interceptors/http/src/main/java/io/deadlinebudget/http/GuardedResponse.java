@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -42,6 +43,9 @@ final class GuardedResponse extends HttpServletResponseWrapper {
           "content-(?!security).*|transfer-encoding|etag|last-modified|expires|cache-control",
           Pattern.CASE_INSENSITIVE);
 
+  /** An ordinary result needs fewer writes and flushes than this, so it is dropped quietly. */
+  private static final int MOST_LATE_WRITES = 32;
+
   /** Something that the handler does to the response. */
   interface Action<E extends Exception> {
     void run() throws E;
@@ -52,6 +56,7 @@ final class GuardedResponse extends HttpServletResponseWrapper {
   /** During an include, the container puts a wrapper beneath this one that ignores the status. */
   private final HttpServletResponse real;
 
+  private final AtomicInteger lateWrites = new AtomicInteger();
   private volatile @Nullable Throwable noted;
   private volatile boolean explained;
   private volatile boolean committed;
@@ -159,6 +164,12 @@ final class GuardedResponse extends HttpServletResponseWrapper {
     if (committed) {
       action.run();
       return;
+    }
+    // A handler that streams until a write fails would keep its thread and its permit for ever.
+    if (isTakenOver()
+        && inbound.context().isCancelled()
+        && lateWrites.incrementAndGet() > MOST_LATE_WRITES) {
+      throw new IOException("The request has been answered with " + getStatus());
     }
     explainError(getStatus());
     change(

@@ -119,7 +119,10 @@ final class ServletExchange implements AsyncListener {
       }
       Runnable detach = inbound.attach();
       try {
-        chain.doFilter(AsyncRequest.of(request, this), guarded);
+        // If the time ran out since the admission, the permit may have gone to another request.
+        if (async || !response.isTakenOver()) {
+          chain.doFilter(AsyncRequest.of(request, this), guarded);
+        }
       } finally {
         detach.run();
       }

@@ -15,6 +15,8 @@ import io.grpc.Context;
 import io.grpc.Status;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -236,6 +238,53 @@ class BudgetFilterTest extends FilteredTomcat {
     for (int dispatch = 0; dispatch < 3; dispatch++) {
       awaitDispatch();
     }
+  }
+
+  @Test
+  void aHandlerThatStreamsUntilItsCallerLeavesIsStoppedAfterThe504() throws Exception {
+    policy(CAPPED);
+    CompletableFuture<Throwable> stop = new CompletableFuture<>();
+    handler =
+        (request, response) -> {
+          rig.advance(300);
+          // An ordinary late result is dropped without an error.
+          response.getOutputStream().print("late");
+          response.flushBuffer();
+          stop.complete(
+              catchThrowable(
+                  () -> {
+                    for (int line = 0; line < 1000; line++) {
+                      response.getOutputStream().println(line);
+                    }
+                  }));
+        };
+    assertThat(get("/").statusCode()).isEqualTo(504);
+    awaitDispatch();
+    assertThat(stop.getNow(null)).isInstanceOf(IOException.class).hasMessageContaining("504");
+  }
+
+  @Test
+  void aRequestWhoseTimeRunsOutJustAfterItsAdmissionIsNotHandled() throws Exception {
+    policy(CAPPED);
+    Filter budget = filter;
+    filter =
+        (request, response, chain) ->
+            budget.doFilter(
+                new HttpServletRequestWrapper((HttpServletRequest) request) {
+                  /** The filter asks this between the admission and the handler. */
+                  @Override
+                  public String getProtocol() {
+                    rig.advance(300);
+                    return super.getProtocol();
+                  }
+                },
+                response,
+                chain);
+    CountDownLatch handled = new CountDownLatch(1);
+    handler = (request, response) -> handled.countDown();
+    assertThat(get("/").statusCode()).isEqualTo(504);
+    awaitDispatch();
+    assertThat(handled.getCount()).isOne();
   }
 
   @Test
