@@ -17,6 +17,7 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -374,8 +375,14 @@ class BudgetFilterTest extends FilteredTomcat {
   }
 
   @Test
-  void aShedRequestGets503AndItsHandlerNeverRuns() {
+  void aShedRequestGets503WithAnEarlierFiltersHeadersAndItsHandlerNeverRuns() {
     policy(CAPPED);
+    Filter budget = filter;
+    filter =
+        (request, response, chain) -> {
+          ((HttpServletResponse) response).setHeader("Access-Control-Allow-Origin", "*");
+          budget.doFilter(request, response, chain);
+        };
     CountDownLatch running = new CountDownLatch(1);
     CountDownLatch release = new CountDownLatch(1);
     handler =
@@ -389,6 +396,7 @@ class BudgetFilterTest extends FilteredTomcat {
     release.countDown();
     assertThat(shed.statusCode()).isEqualTo(503);
     assertThat(shed.body()).contains("limit=overload");
+    assertThat(shed.headers().firstValue("Access-Control-Allow-Origin")).contains("*");
     assertThat(first.join().statusCode()).isEqualTo(200);
   }
 

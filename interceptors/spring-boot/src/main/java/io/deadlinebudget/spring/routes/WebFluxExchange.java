@@ -40,7 +40,7 @@ final class WebFluxExchange {
 
   private final boolean streaming;
 
-  /** Whether a handler that was not known to stream has begun to, though with no event yet. */
+  /** Whether the handler has begun to stream, though perhaps with no event yet. */
   private volatile boolean becameAStream;
 
   private volatile boolean cut;
@@ -199,7 +199,7 @@ final class WebFluxExchange {
     /** Spring writes this way only the media types that stream. */
     @Override
     public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> body) {
-      if (mayStream && !streaming) {
+      if (mayStream) {
         becameAStream = true;
         inbound.responseStarted(Status.Code.OK);
       }

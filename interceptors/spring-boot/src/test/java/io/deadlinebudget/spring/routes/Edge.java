@@ -85,6 +85,11 @@ class Edge {
         .doOnSubscribe(unused -> awaited.add(answer));
   }
 
+  @GetMapping(path = "/numbers", produces = "text/event-stream")
+  Flux<Integer> numbers() {
+    return listOrEvents();
+  }
+
   @GetMapping("/nothing")
   void nothing() {}
 

@@ -100,6 +100,15 @@ class WebFluxRoutesTest extends RoutesContract {
   }
 
   @Test
+  void aDeclaredStreamThatAwaitsItsFirstEventOutlastsItsCallersDeadline() throws Exception {
+    var answer = send("GET", "/numbers", "x-envoy-expected-rq-timeout-ms", "15000");
+    var late = edge.awaited.poll(20, SECONDS);
+    edge.time.advance(Duration.ofMinutes(1));
+    late.complete("late");
+    assertThat(answer.join().body()).containsPattern("^data: ?4");
+  }
+
+  @Test
   void theBudgetFollowsTheRequestToAnotherThread() {
     assertThat(get("/elsewhere").body()).isEqualTo("Budget[PT0.3S]");
   }
