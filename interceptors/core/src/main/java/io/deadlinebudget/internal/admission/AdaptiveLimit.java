@@ -116,6 +116,9 @@ final class AdaptiveLimit {
     regret = new Regret(cause);
     doubts = new Doubts(cause.budget(), now);
     start = now;
+    if (cause.sign() == Suspicion.Sign.COLLAPSE && !cause.hasHits()) {
+      floor.recover();
+    }
   }
 
   Phase phase() {
@@ -184,6 +187,7 @@ final class AdaptiveLimit {
     phase = Phase.TRIAL;
     trialLimit = safeLimit;
     backlogMayLinger = true;
+    floor.recover();
 
     trial = new Trial(cause, now);
     return true;

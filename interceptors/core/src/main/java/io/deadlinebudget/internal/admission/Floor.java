@@ -13,7 +13,11 @@ final class Floor {
   /** The most that one call moves it. Below 1, the delay of a latency cannot make it swing. */
   private static final double GAIN = 0.6;
 
+  /** While it recovers, it doubles with each latency until calls take this share of their time. */
+  private static final double QUICK = 0.35;
+
   private final long patience;
+  private boolean recovering;
   private double calls;
 
   Floor(long patience) {
@@ -27,14 +31,23 @@ final class Floor {
   void ended(long latency, long budget, int limit, boolean othersWait) {
     double spare =
         Math.max(-1, 1 - (double) latency / (COMFORTABLE * (double) Math.min(budget, patience)));
-    if (spare < 0) {
+    if (recovering) {
+      boolean quick = latency < QUICK * (double) Math.min(budget, 2 * patience);
+      calls = quick ? (othersWait ? Math.max(calls, limit) + 1 : calls) : Math.max(0, calls - 1);
+    } else if (spare < 0) {
       calls = Math.max(0, calls + GAIN * spare);
     } else if (othersWait) {
       calls = Math.max(calls, limit) + GAIN * spare;
     }
   }
 
+  /** A collapse or a stall leaves the limit so low that the usual pace would shed healthy calls for long. */
+  void recover() {
+    recovering = true;
+  }
+
   void clear() {
+    recovering = false;
     calls = 0;
   }
 }

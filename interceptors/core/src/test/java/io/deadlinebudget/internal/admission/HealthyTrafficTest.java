@@ -117,6 +117,18 @@ class HealthyTrafficTest {
   }
 
   @Test
+  void trafficThatGrewWhileItsDependencyHungIsSoonAllServed() {
+    Method calls =
+        timers("get", 40, 0.36, 0.4, 1.6)
+            .withLoad(Curve.step(0.15, 1, 39, 80))
+            .withSlowdown(Curve.step(1, 1e6, 34, 45));
+
+    Outcome outcome = Simulation.run(Traffic.of(Workload.of(60, calls), 1), Admission.adaptive());
+
+    assertThat(outcome.between(47, 60).success()).isGreaterThan(0.99);
+  }
+
+  @Test
   void aCacheThatAnswersMoreThanALimitCouldIsLeftAlone() {
     Method calls =
         Method.of("get", new Resource(Kind.POOL_DROPS_EXPIRED, 8), 4000, 0.02, 0.5, 0.3)
