@@ -156,8 +156,15 @@ final class ChannelSettings {
         set.serviceConfig() == null
             ? boots(name).check(from, () -> loader.parse(from))
             : read(at.child("service-config"), set.serviceConfig(), loader);
-    RetrySettings s =
-        takesOverRetries(set, from) ? RetrySettings.of(config) : RetrySettings.nativeRetry();
+    RetrySettings s = RetrySettings.of(config);
+    s =
+        at.child("per-call-buffer")
+            .apply(s, set.perCallBuffer(), (was, size) -> was.withPerCallBuffer(size.toBytes()));
+    s =
+        at.child("per-channel-buffer")
+            .apply(
+                s, set.perChannelBuffer(), (was, size) -> was.withPerChannelBuffer(size.toBytes()));
+    s = takesOverRetries(set, from) ? s : RetrySettings.nativeRetry();
     s =
         at.child("connect-timeout")
             .apply(s, set.connectTimeout(), RetrySettings::withConnectTimeout);
@@ -170,14 +177,7 @@ final class ChannelSettings {
           s.withBudget(
               ServiceSettings.retryBudget(at.child("retry-budget"), set.retryBudget(), base));
     }
-    if (s.limitsNativeRetry()) {
-      return s;
-    }
-    s =
-        at.child("per-call-buffer")
-            .apply(s, set.perCallBuffer(), (was, size) -> was.withPerCallBuffer(size.toBytes()));
-    return at.child("per-channel-buffer")
-        .apply(s, set.perChannelBuffer(), (was, size) -> was.withPerChannelBuffer(size.toBytes()));
+    return s;
   }
 
   /** The core would refuse this only when the second channel is created. */

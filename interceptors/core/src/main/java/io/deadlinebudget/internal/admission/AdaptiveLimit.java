@@ -67,6 +67,7 @@ final class AdaptiveLimit {
   private static final int PROBES_A_BUDGET = 4;
   private static final int OTHERS_MEMORY = 64;
 
+  private static final long LONGEST_SILENCE = SECONDS.toNanos(30);
   private static final long SHORTEST_CALM = SECONDS.toNanos(1);
   private static final long LONGEST_CALM = SECONDS.toNanos(5);
 
@@ -132,7 +133,7 @@ final class AdaptiveLimit {
   /** In a stall, hung calls may never return their permits, so now and then a probe goes past. */
   boolean hasRoom(int inFlight, long now) {
     return inFlight < limit()
-        || (phase == Phase.STALLED && now - lastStart > cause.budget() / PROBES_A_BUDGET);
+        || (phase == Phase.STALLED && now - lastStart > silence() / PROBES_A_BUDGET);
   }
 
   /** A trial is judged on calls that have their whole budget, so that a miss means something. */
@@ -261,7 +262,7 @@ final class AdaptiveLimit {
     } else if (regret.isTooGreat()) {
       phase = cause.sign() == Suspicion.Sign.COLLAPSE ? Phase.NO_HELP : Phase.IN_DOUBT;
     } else if (phase != Phase.STALLED
-        && now - lastInTime > cause.budget()
+        && now - lastInTime > silence()
         && queue.size() > 0
         && hadItsChance(now)) {
       stall();
@@ -289,9 +290,12 @@ final class AdaptiveLimit {
 
   /** Calls that have just started, after the backlog has drained, may yet finish in time. */
   private boolean hadItsChance(long now) {
-    return search != null
-        || now - lastStart > cause.budget() / 2
-        || now - lastInTime > 2 * cause.budget();
+    return search != null || now - lastStart > silence() / 2 || now - lastInTime > 2 * silence();
+  }
+
+  /** Returns how long without an answer is a stall. Calls with no deadline must not freeze it. */
+  private long silence() {
+    return Math.min(cause.budget(), LONGEST_SILENCE);
   }
 
   private void judgeTrial(WaitQueue queue, long now) {

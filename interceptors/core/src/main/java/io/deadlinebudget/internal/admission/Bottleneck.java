@@ -60,6 +60,7 @@ final class Bottleneck {
             && cause.sign() != Suspicion.Sign.COLLAPSE
             && limit.phase() != Phase.STALLED
             && !queue.isLosing()
+            && due.priority() == queue.next().priority()
             && inFlight() + queue.size() < limit.throughput() * (double) due.budget
         ? due
         : null;
@@ -72,7 +73,7 @@ final class Bottleneck {
    */
   boolean hasTimeFor(Ticket newcomer, long now) {
     return shared.bounds.stretches()
-        && (limit.phase() != Phase.PROVEN
+        && (limit.phase() == Phase.TRIAL
             || queue.size()
                 < QUEUE_TOLERANCE * limit.throughput() * (double) newcomer.remaining(now));
   }

@@ -148,7 +148,7 @@ final class Detector {
    */
   private long patience() {
     return Math.min(
-        Math.min(shortBudget, budgetAbove),
+        Math.min(shortBudget, Math.max(budgetAbove, (long) (2 * usual.latency()))),
         Math.max(LEAST_PATIENCE, (long) (LATENCIES_OF_PATIENCE * usual.latency())));
   }
 

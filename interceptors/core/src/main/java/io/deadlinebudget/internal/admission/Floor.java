@@ -41,7 +41,10 @@ final class Floor {
     }
   }
 
-  /** A collapse or a stall leaves the limit so low that the usual pace would shed healthy calls for long. */
+  /**
+   * A collapse or a stall leaves the limit so low that the usual pace would shed healthy calls for
+   * long.
+   */
   void recover() {
     recovering = true;
   }

@@ -110,7 +110,11 @@ final class Meter {
     nextRoundAt =
         totals.arrived() + Math.max(FEWEST_CALLS_A_ROUND, totals.inFlight() / ROUNDS_A_LATENCY);
     shortestRound = patience / ROUNDS_A_BUDGET;
-    meanAge = Math.min(budget, inFlight.meanAge(now));
+    // An age that is read while a call comes or goes can be absurd, and the last one is better.
+    long age = inFlight.meanAge(now);
+    if (age >= 0 && age <= MethodLoad.LONGEST_BUDGET) {
+      meanAge = Math.min(budget, age);
+    }
     return totals;
   }
 }

@@ -120,11 +120,7 @@ final class Permits {
   void dispatch(SharedLimit shared, long now) {
 
     shedLosers(shared.queue, true, now);
-    while (shared.queue.size() > 0 && shared.hasRoom()) {
-      Ticket next = shared.queue.next();
-      dequeue(next);
-      grant(next, now);
-    }
+    grantFreePermits(shared, now);
     for (Bottleneck bottleneck : bottlenecks.all()) {
       if (bottleneck.methods.isEmpty() || bottleneck.review(now)) {
         moveWaitersThatHaveLeft(bottleneck, now);
@@ -136,8 +132,18 @@ final class Permits {
       while (bottleneck.queue.size() > 0 && bottleneck.hasRoom(now)) {
         startWaiter(bottleneck.nextWaiter(), now);
       }
+      // A call that needs no lock may have ended while a waiter was between the two queues.
+      grantFreePermits(bottleneck.shared, now);
     }
     bottlenecks.all().removeIf(bottleneck -> bottleneck.methods.isEmpty());
+  }
+
+  private void grantFreePermits(SharedLimit shared, long now) {
+    while (shared.queue.size() > 0 && shared.hasRoom()) {
+      Ticket next = shared.queue.next();
+      dequeue(next);
+      grant(next, now);
+    }
   }
 
   private void moveWaitersThatHaveLeft(Bottleneck from, long now) {
@@ -218,17 +224,20 @@ final class Permits {
       return;
     }
     // The bound is for all the queues of a setting, so another's waiter may be the one to go.
-    Ticket loser = lowerOf(queue.last(), newcomer.shared.queue);
+    WaitQueue loser = lowerOf(queue, newcomer.shared.queue);
     for (Bottleneck other : bottlenecks.all()) {
       loser = other.shared.equals(newcomer.shared) ? lowerOf(loser, other.queue) : loser;
     }
-    shed(loser, Decision.SHED, now);
+    shed(loser.last(), Decision.SHED, now);
   }
 
-  private static Ticket lowerOf(Ticket loser, WaitQueue queue) {
-    return queue.size() > 0 && queue.last().priority().compareTo(loser.priority()) > 0
-        ? queue.last()
-        : loser;
+  /** Returns the queue that has the lowest priority, or in a tie the longer one. */
+  private static WaitQueue lowerOf(WaitQueue loser, WaitQueue other) {
+    if (other.size() == 0) {
+      return loser;
+    }
+    int order = other.last().priority().compareTo(loser.last().priority());
+    return order > 0 || (order == 0 && other.size() > loser.size()) ? other : loser;
   }
 
   private void shedLosers(WaitQueue queue, boolean capacityKnown, long now) {

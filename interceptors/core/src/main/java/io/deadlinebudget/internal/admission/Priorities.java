@@ -24,7 +24,9 @@ final class Priorities {
   void arrived(Priority priority, long budget, long now) {
     Seen seen = latest.get(priority);
     if (seen == null || now - seen.at > REFRESH) {
-      latest.put(priority, new Seen(now, budget));
+      // One call that happens to be short of time must not speak for its whole priority.
+      long usual = seen != null && now - seen.at < MEMORY ? seen.budget : budget;
+      latest.put(priority, new Seen(now, (3 * usual + budget) / 4));
     }
   }
 

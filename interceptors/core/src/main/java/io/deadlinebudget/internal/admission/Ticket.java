@@ -84,7 +84,7 @@ public abstract class Ticket {
     this.method = method;
     this.shared = shared;
     this.arrivedAt = arrivedAt;
-    this.budget = Math.min(budget, MethodLoad.LONGEST_BUDGET);
+    this.budget = Math.max(1, Math.min(budget, MethodLoad.LONGEST_BUDGET));
   }
 
   /** Returns the priority of the call's request. */

@@ -210,7 +210,7 @@ final class WaitQueue {
     boolean surplus =
         size() > depth
             || (demand.supply() > 0 && demand.loadUpTo(last.priority, last.rank) > HOPELESS_LOAD);
-    if (!surplus && !byStaleness.isEmpty()) {
+    if (!surplus && !byStaleness.isEmpty() && byStaleness.first().priority == last.priority) {
       last = byStaleness.first();
       surplus = demand.grantsSince(last.grantsBefore) > LINGER * depth;
     }

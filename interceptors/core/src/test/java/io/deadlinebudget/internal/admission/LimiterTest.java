@@ -88,6 +88,28 @@ class LimiterTest {
   }
 
   @Test
+  void aWaiterIsNeverShedWhileOneOfALowerPriorityWaits() {
+    set(Admission.concurrency(1));
+    List<Call> waiting = new ArrayList<>();
+    for (int i = 0; i < 4000; i++) {
+      pass(2);
+      waiting.add(new Call(load, i % 8 == 0 ? Priority.LOW : Priority.CRITICAL, 200, true).send());
+      if (i % 4 != 1) {
+        running.element().end(Result.ANSWERED);
+      }
+
+      if (waiting.stream()
+          .anyMatch(call -> call.priority == Priority.LOW && call.decision == null)) {
+        assertThat(waiting)
+            .filteredOn(call -> call.remaining(now) > MILLISECONDS.toNanos(50))
+            .noneMatch(
+                call -> call.priority == Priority.CRITICAL && call.decision == Decision.SHED);
+      }
+      waiting.removeIf(call -> call.decision != null);
+    }
+  }
+
+  @Test
   void aCallWithTooLittleTimeIsRefusedOnlyWhileOthersAreBeingShed() {
     set(Admission.concurrency(1).withQueueBound(2));
     for (int i = 0; i < 32; i++) {
