@@ -168,7 +168,7 @@ class SpringTest {
   private static String callTheStore(String properties) {
     try (ConfigurableApplicationContext context = start(properties)) {
       ManagedChannel store =
-          context.getBean(InProcessGrpcChannelFactory.class).createChannel("store");
+          context.getBean(InProcessGrpcChannelFactory.class).createChannel("in-process:store");
       return ClientCalls.blockingUnaryCall(
           store, Shop.method(Shop.QUERY), CallOptions.DEFAULT.withDeadlineAfter(1, MINUTES), "");
     }
