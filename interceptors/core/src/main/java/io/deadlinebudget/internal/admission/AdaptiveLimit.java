@@ -26,6 +26,11 @@ final class AdaptiveLimit {
     IN_DOUBT
   }
 
+  /** What the end of a call shows about the calls before it. */
+  record Turn(boolean endsStall, boolean expectsUsualTimes) {
+    static final Turn NONE = new Turn(false, false);
+  }
+
   /** A trial admits this share of the calls in flight, or of those that can finish in time. */
   private static final double CUT = 0.5;
 
@@ -64,6 +69,9 @@ final class AdaptiveLimit {
 
   private static final int CHANCE_ARRIVALS = 8;
 
+  /** A trial's limit is low, so finishing this share of the arrivals under it is keeping up. */
+  private static final double KEEPING_UP = 0.8;
+
   private static final int PROBES_A_BUDGET = 4;
   private static final int OTHERS_MEMORY = 64;
 
@@ -88,6 +96,13 @@ final class AdaptiveLimit {
   private boolean hasKnownCapacity;
   private boolean missedTooMany;
   private boolean backlogMayLinger;
+  private boolean hasAnswered;
+
+  /**
+   * A collapse with no surge is usually a pause of the dependency. So from the first answer on, the
+   * server is taken to be as quick as usual, and the oldest waiters are still worth starting.
+   */
+  private boolean expectsUsualTimes;
 
   private long lastLoss;
   private long lastStart;
@@ -138,7 +153,8 @@ final class AdaptiveLimit {
 
   /** A trial is judged on calls that have their whole budget, so that a miss means something. */
   boolean wantsNewest() {
-    return search == null && (phase == Phase.STALLED || !trial.sample.isFull());
+    return search == null
+        && (phase == Phase.STALLED || (!expectsUsualTimes && !trial.sample.isFull()));
   }
 
   /** Returns the most calls that are known to finish in a nanosecond. */
@@ -173,25 +189,27 @@ final class AdaptiveLimit {
     return sample.take(inFlight, now) ? sample : null;
   }
 
-  /** Returns whether this ends a stall, so that the calls that still hang should be written off. */
-  boolean ended(Ticket ticket, Result result, int waiting, long now) {
+  Turn ended(Ticket ticket, Result result, int waiting, long now) {
     if (ticket.since - start >= 0 && (result == Result.MISSED || result == Result.ANSWERED)) {
       learn(ticket, result, waiting, now);
     }
     if (result == Result.MISSED || result == Result.NEVER_RAN) {
-      return false;
+      return Turn.NONE;
     }
     lastInTime = now;
-    if (phase != Phase.STALLED) {
-      return false;
+    boolean stalled = phase == Phase.STALLED;
+    boolean endsPause = !hasAnswered && cause.mayBeAPause();
+    hasAnswered = true;
+    if (!stalled && !endsPause) {
+      return Turn.NONE;
     }
+    expectsUsualTimes = endsPause;
     phase = Phase.TRIAL;
     trialLimit = safeLimit;
     backlogMayLinger = true;
     floor.recover();
-
     trial = new Trial(cause, now);
-    return true;
+    return new Turn(stalled, endsPause);
   }
 
   private void learn(Ticket call, Result result, int waiting, long now) {
@@ -309,18 +327,26 @@ final class AdaptiveLimit {
       }
       case ALL_MISS -> stall();
       case HELPS -> {
-        phase = Phase.PROVEN;
-        doubts.proven();
-
-        search =
-            new KneeSearch(
-                limit(),
-                trial.sample,
-                trialLimit > 2 * Math.max(cause.usualInFlight(), safeLimit / ROOM_OF_A_WARM_SERVER),
-                cause);
-        search.advance(min, mayLower(queue), now);
+        double throughput = trial.sample.inFlight() / trial.sample.latency(now);
+        if (expectsUsualTimes && throughput > KEEPING_UP * cause.arrivalRate()) {
+          phase = Phase.NOT_NEEDED;
+        } else {
+          beginSearch(queue, now);
+        }
       }
     }
+  }
+
+  private void beginSearch(WaitQueue queue, long now) {
+    phase = Phase.PROVEN;
+    doubts.proven();
+    search =
+        new KneeSearch(
+            limit(),
+            trial.sample,
+            trialLimit > 2 * Math.max(cause.usualInFlight(), safeLimit / ROOM_OF_A_WARM_SERVER),
+            cause);
+    search.advance(min, mayLower(queue), now);
   }
 
   private void advance(KneeSearch knee, WaitQueue queue, long now) {

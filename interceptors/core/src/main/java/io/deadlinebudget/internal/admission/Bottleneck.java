@@ -1,6 +1,8 @@
 package io.deadlinebudget.internal.admission;
 
 import io.deadlinebudget.internal.admission.AdaptiveLimit.Phase;
+import io.deadlinebudget.internal.admission.AdaptiveLimit.Turn;
+import io.deadlinebudget.internal.admission.Ticket.Result;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,9 @@ final class Bottleneck {
   /** Throughput can rise again after a slowdown, so the queue may be this many times too long. */
   private static final double QUEUE_TOLERANCE = 4;
 
+  /** Under a proven limit, one review in this many looks for methods that skip the queue. */
+  private static final int REVIEWS_A_CHECK = 256;
+
   final SharedLimit shared;
   final Suspicion cause;
   final AdaptiveLimit limit;
@@ -25,6 +30,8 @@ final class Bottleneck {
 
   /** Once a method has left, none may join, or it would be taken straight back. */
   private boolean hasParted;
+
+  private long reviews;
 
   Bottleneck(SharedLimit shared, Suspicion cause, long now) {
     this.shared = shared;
@@ -103,10 +110,13 @@ final class Bottleneck {
   boolean review(long now) {
     Phase before = limit.phase();
     limit.review(queue, Math.max(0, shared.running() - inFlight()), now);
+    boolean justProven = before != Phase.PROVEN;
     boolean left =
-        before != Phase.PROVEN && limit.phase() == Phase.PROVEN && releaseBystanders(now);
+        limit.phase() == Phase.PROVEN
+            && (justProven || ++reviews % REVIEWS_A_CHECK == 0)
+            && releaseBystanders(justProven, now);
     for (int i = methods.size() - 1; i >= 0; i--) {
-      Phase reason = reasonToLeave(methods.get(i).member());
+      Phase reason = reasonToLeave(methods.get(i).member(), now);
       if (reason != null) {
         methods.remove(i).leaveBottleneck(reason, limit.throughput(), now);
         left = true;
@@ -116,14 +126,20 @@ final class Bottleneck {
     return left;
   }
 
-  /** A healthy method that happened to surge at the same time must not be shed with the others. */
-  private boolean releaseBystanders(long now) {
+  /**
+   * A healthy method that happened to surge at the same time must not be shed with the others. The
+   * evidence weakens as the limit shortens the queue, so later on only one that suffers leaves.
+   */
+  private boolean releaseBystanders(boolean justProven, long now) {
     int before = methods.size();
     double room = LITTLE * limit.limit();
     for (int i = before - 1; i >= 0; i--) {
       MethodLoad method = methods.get(i);
       double needed = method.member().permitsNeeded(now);
-      if (needed < room && !method.isOutranked() && method.member().skipsTheQueueOf(methods)) {
+      if (needed < room
+          && (justProven || method.member().losesMany())
+          && !method.isOutranked()
+          && method.member().skipsTheQueueOf(methods)) {
         room -= needed;
         methods.remove(i).leaveBottleneck(Phase.NOT_NEEDED, limit.throughput(), now);
       }
@@ -139,22 +155,33 @@ final class Bottleneck {
         && inFlight() > limit.limit();
   }
 
-  private @Nullable Phase reasonToLeave(Member member) {
+  private @Nullable Phase reasonToLeave(Member member, long now) {
     return switch (limit.phase()) {
       case NOT_NEEDED, NO_HELP, IN_DOUBT -> limit.phase();
       case TRIAL, STALLED, PROVEN -> {
         if (member.mightDoBetterAlone()) {
           yield Phase.IN_DOUBT;
         }
-        yield member.isApart() || crowdsOut(member) || !shared.bounds.adapts()
+        yield member.isApart()
+                || member.keepsUpBesideAFlood(methods, now)
+                || crowdsOut(member)
+                || !shared.bounds.adapts()
             ? Phase.NOT_NEEDED
             : null;
       }
     };
   }
 
-  /** The calls that still hang when a stall ends may never return, so they stop counting. */
-  void writeOffCallsInFlight() {
-    methods.forEach(method -> method.inFlight = new InFlight());
+  /** Tells the limit how a call went. */
+  void ended(Ticket ticket, Result result, long now) {
+    Turn turn = limit.ended(ticket, result, queue.size(), now);
+    if (turn.endsStall()) {
+      // The calls that still hang may never return, so they stop counting.
+      methods.forEach(method -> method.inFlight = new InFlight());
+    }
+    if (turn.expectsUsualTimes()) {
+      methods.forEach(MethodLoad::expectUsualTimes);
+      queue.startAfresh(now);
+    }
   }
 }

@@ -128,6 +128,11 @@ final class Detector {
     return budgetAbove != Priorities.NONE;
   }
 
+  /** Returns the latency of a good day, or zero if there has not been one. */
+  double usualLatency() {
+    return usual.latency();
+  }
+
   /** Returns the latency of the latest calls, other than hits. */
   double latency() {
     return latency;

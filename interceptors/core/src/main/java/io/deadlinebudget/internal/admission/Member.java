@@ -31,6 +31,14 @@ final class Member {
 
   private static final int FEWEST_CALLS = 3;
 
+  private static final double MANY = 0.25;
+
+  /** Bounds on a method's load, which is its arrivals over its throughput before the limit. */
+  private static final double KEEPING_UP = 1.4;
+
+  private static final double FLOODING = 1.8;
+  private static final int CALLS_IN_A_RATE = 16;
+
   final Suspicion suspicion;
   private final MethodLoad method;
   private final long joinedAt;
@@ -98,6 +106,25 @@ final class Member {
   boolean skipsTheQueueOf(List<MethodLoad> members) {
     return method.timedCalls() >= FEWEST_CALLS
         && members.stream().anyMatch(other -> method.meanCall() < FAR_QUICKER * other.quickCall());
+  }
+
+  boolean losesMany() {
+    return shareLost > MANY;
+  }
+
+  /** Returns whether it gets about as many calls as it was finishing, and another far more. */
+  boolean keepsUpBesideAFlood(List<MethodLoad> members, long now) {
+    return arrivals >= CALLS_IN_A_RATE
+        && load(now) < KEEPING_UP
+        && members.stream().anyMatch(other -> other.member().floods(now));
+  }
+
+  private boolean floods(long now) {
+    return arrivals >= CALLS_IN_A_RATE && load(now) > FLOODING;
+  }
+
+  private double load(long now) {
+    return (double) arrivals / (suspicion.throughput() * (double) (now - joinedAt));
   }
 
   /** Returns how many of its calls would be in flight if none had to wait. */

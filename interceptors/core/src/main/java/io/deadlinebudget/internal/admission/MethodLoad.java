@@ -33,6 +33,7 @@ public final class MethodLoad {
 
   private static final double QUICK = 0.1;
   private static final double SLOW = 0.95;
+  private static final double SLOW_OVER_MEAN = 2;
 
   final Meter meter = new Meter();
 
@@ -75,6 +76,13 @@ public final class MethodLoad {
 
   double meanCall() {
     return meanCall;
+  }
+
+  /** Returns whether a call that ends now shows how long calls take. One in a stall does not. */
+  boolean isTypical(Ticket ticket) {
+    Bottleneck limited = bottleneck;
+    return inFlight.equals(ticket.countedIn)
+        && (limited == null || limited.limit.phase() != Phase.STALLED);
   }
 
   void recordServiceTime(long time, long now) {
@@ -122,14 +130,23 @@ public final class MethodLoad {
   }
 
   void join(Bottleneck limited, Suspicion cause, long now) {
+    forgetServiceTimes(limited.cause.latency());
+    member = new Member(this, cause, now);
+    limited.methods.add(this);
+    bottleneck = limited;
+  }
+
+  /** A pause of its dependency has ended, so the calls that waited for that say nothing more. */
+  void expectUsualTimes() {
+    forgetServiceTimes(SLOW_OVER_MEAN * detector.usualLatency());
+  }
+
+  private void forgetServiceTimes(double slowUntilKnown) {
     serviceTimes.clear();
     recorded = 0;
     meanCall = 0;
     quickCall = 0;
-    slowCall = (long) limited.cause.latency();
-    member = new Member(this, cause, now);
-    limited.methods.add(this);
-    bottleneck = limited;
+    slowCall = (long) slowUntilKnown;
   }
 
   void leaveBottleneck(Phase reason, double throughput, long now) {
@@ -160,8 +177,8 @@ public final class MethodLoad {
   /** Tells the limit and its sample how a call went. */
   void learn(Ticket ticket, Result result, long now) {
     Bottleneck limited = bottleneck;
-    if (limited != null && limited.limit.ended(ticket, result, limited.queue.size(), now)) {
-      limited.writeOffCallsInFlight();
+    if (limited != null) {
+      limited.ended(ticket, result, now);
     }
     if (limited != null && result != Result.NEVER_RAN) {
       member().ended(now - ticket.since, result, limited.methods, now);

@@ -78,7 +78,7 @@ final class Permits {
       }
     }
     Result ofHandler = state == State.RUNNING ? result : Result.NEVER_RAN;
-    if (ofHandler != Result.NEVER_RAN) {
+    if (ofHandler != Result.NEVER_RAN && ticket.method.isTypical(ticket)) {
       ticket.method.recordServiceTime(endedAt - ticket.grantedAt, now);
     }
     if (ticket.sample != null && ofHandler == Result.NEVER_RAN) {

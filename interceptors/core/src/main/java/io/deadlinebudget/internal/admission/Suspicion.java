@@ -84,6 +84,11 @@ record Suspicion(
     return Math.max(WORTH_IN_A_TIE, WORTH_IF_ALL_HIT * (1 + hitShare) / 2);
   }
 
+  /** Returns whether a method that has had good days collapsed with no more calls than on those. */
+  boolean mayBeAPause() {
+    return sign == Sign.COLLAPSE && !surged && usualInFlight > 0;
+  }
+
   boolean hasHits() {
     return hitShare > FEW_HITS;
   }

@@ -64,7 +64,6 @@ final class WaitQueue {
 
   private static final Comparator<Place> BY_PRIORITY = comparing(Place::priority);
 
-  private final Demand demand = new Demand();
   private final NavigableSet<Place> byStaleness = new TreeSet<>(earliest(Place::staleAt));
   private final NavigableSet<Place> byDeadline =
       new TreeSet<>(BY_PRIORITY.thenComparing(earliest(Place::deadline)));
@@ -78,6 +77,7 @@ final class WaitQueue {
 
   private final NavigableSet<Place> staleByDeadline = new TreeSet<>(earliest(Place::deadline));
 
+  private Demand demand = new Demand();
   private long added;
   private boolean losing;
   private long losingSince;
@@ -132,6 +132,17 @@ final class WaitQueue {
     byStaleness.add(place);
     byDeadline.add(place);
     byRank.add(place);
+  }
+
+  /** Forgets the losses so far, and works out again when each waiter goes stale. */
+  void startAfresh(long now) {
+    losing = false;
+    demand = new Demand();
+    for (Ticket waiter : waiters()) {
+      double rank = requireNonNull(waiter.place).rank;
+      remove(waiter);
+      add(waiter, rank, now);
+    }
   }
 
   void remove(Ticket ticket) {

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Traffic that a server with no admission serves well, in virtual time and on three seeds. */
+/** Traffic that a server with no admission serves well, in virtual time and on several seeds. */
 class HealthyTrafficTest {
   @ParameterizedTest
   @ValueSource(ints = {200, 4000})
@@ -154,6 +154,25 @@ class HealthyTrafficTest {
     assertUnharmed(Workload.of(60, healthy, flood), healthy);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3, 5, 8})
+  void aBusyMethodThatStartsBesideAFloodOfAnotherPoolIsNotShedWithIt(int workers) {
+    Resource own = new Resource(Kind.POOL_DROPS_EXPIRED, workers);
+    Method busy = Method.of("a", own, 0.9 * workers / 0.02, 0.02, 0.7, 0.6);
+    Method flood = Method.of("b", new Resource(Kind.POOL_DROPS_EXPIRED, 5), 600, 0.03, 0.5, 0.6);
+
+    assertUnharmed(Workload.of(20, busy, flood), 20, busy);
+  }
+
+  @ParameterizedTest
+  @ValueSource(doubles = {1.2, 2, 3, 8})
+  void theCallsThatWaitedThroughAPauseOfTheirPoolAreServed(double pause) {
+    Resource pool = new Resource(Kind.POOL_DROPS_EXPIRED, 6, 3, 3 + pause);
+    Method calls = Method.of("get", pool, 168, 0.025, 0.5, 1);
+
+    assertUnharmed(Workload.of(8 + pause, calls), calls);
+  }
+
   @Test
   void aSurgeThatComesWithAnUnrelatedSlowdownLosesNothing() {
     Method calls =
@@ -186,7 +205,11 @@ class HealthyTrafficTest {
   }
 
   private static void assertUnharmed(Workload workload, Method... methods) {
-    for (long seed = 1; seed <= 3; seed++) {
+    assertUnharmed(workload, 3, methods);
+  }
+
+  private static void assertUnharmed(Workload workload, int seeds, Method... methods) {
+    for (long seed = 1; seed <= seeds; seed++) {
       Traffic traffic = Traffic.of(workload, seed);
       Outcome with = Simulation.run(traffic, Admission.adaptive());
       Outcome without = Simulation.run(traffic, Admission.none());

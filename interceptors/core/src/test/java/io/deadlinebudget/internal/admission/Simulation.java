@@ -202,10 +202,12 @@ final class Simulation {
   /** Workers that take calls first come, first served, and finish what they start. */
   private final class Pool implements Backend {
     private final Queue<Call> waiting = new ArrayDeque<>();
+    private final Resource resource;
     private final boolean dropsExpired;
     private int idle;
 
     Pool(Resource resource) {
+      this.resource = resource;
       idle = resource.workers;
       dropsExpired = resource.kind == Kind.POOL_DROPS_EXPIRED;
     }
@@ -230,7 +232,7 @@ final class Simulation {
           idle--;
           call.working = true;
           after(
-              call.arrival.work(),
+              stallLeft() + call.arrival.work(),
               () -> {
                 idle++;
                 serve();
@@ -238,6 +240,12 @@ final class Simulation {
               });
         }
       }
+    }
+
+    private long stallLeft() {
+      return now < Traffic.nanos(resource.stallsAt)
+          ? 0
+          : Math.max(0, Traffic.nanos(resource.resumesAt) - now);
     }
   }
 

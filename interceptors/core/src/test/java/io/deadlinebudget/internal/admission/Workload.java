@@ -26,9 +26,20 @@ record Workload(List<Method> methods, double seconds) {
     final Kind kind;
     final int workers;
 
+    /** A pool's work that starts between these two times waits until the second. */
+    final double stallsAt;
+
+    final double resumesAt;
+
     Resource(Kind kind, int workers) {
+      this(kind, workers, 0, 0);
+    }
+
+    Resource(Kind kind, int workers, double stallsAt, double resumesAt) {
       this.kind = kind;
       this.workers = workers;
+      this.stallsAt = stallsAt;
+      this.resumesAt = resumesAt;
     }
 
     static Resource none() {
