@@ -33,10 +33,10 @@ final class Member {
 
   private static final double MANY = 0.25;
 
-  /** Bounds on a method's load, which is its arrivals over its throughput before the limit. */
+  /** The highest load, which is arrivals over the throughput before the limit, that it can bear. */
   private static final double KEEPING_UP = 1.4;
 
-  private static final double FLOODING = 1.8;
+  private static final double BUSIER = 1.15;
   private static final int CALLS_IN_A_RATE = 16;
 
   final Suspicion suspicion;
@@ -112,15 +112,17 @@ final class Member {
     return shareLost > MANY;
   }
 
-  /** Returns whether it gets about as many calls as it was finishing, and another far more. */
+  /** Returns whether it gets about as many calls as it was finishing, and another clearly more. */
   boolean keepsUpBesideAFlood(List<MethodLoad> members, long now) {
     return arrivals >= CALLS_IN_A_RATE
         && load(now) < KEEPING_UP
-        && members.stream().anyMatch(other -> other.member().floods(now));
+        && members.stream().anyMatch(other -> other.member().isBusierThan(this, now));
   }
 
-  private boolean floods(long now) {
-    return arrivals >= CALLS_IN_A_RATE && load(now) > FLOODING;
+  private boolean isBusierThan(Member other, long now) {
+    double chance = 2 / Math.sqrt((double) Math.min(arrivals, other.arrivals));
+    return arrivals >= CALLS_IN_A_RATE
+        && load(now) > (BUSIER + chance) * Math.max(1, other.load(now));
   }
 
   private double load(long now) {
