@@ -67,8 +67,8 @@ public final class Admission {
   }
 
   /**
-   * Limits nothing until a method is overloaded. That method alone then gets a limit, which is
-   * found by experiment and is dropped when it does not help or the overload is over.
+   * Limits nothing until a method is overloaded. That method then gets a limit, which is found by
+   * experiment and is dropped when it does not help or the overload is over.
    */
   public static Admission adaptive() {
     return ADAPTIVE;
@@ -98,7 +98,8 @@ public final class Admission {
 
   /**
    * Returns a copy that lets at most that many calls wait. The default is 4,096; with zero, a call
-   * that finds no free permit is shed.
+   * that finds no free permit is shed. While the bound is 4,096, the queue of an adaptive limit may
+   * grow past it with calls that can still finish in time. Any other bound is strict.
    *
    * @throws IllegalArgumentException unless the bound is from 0 to 1,000,000
    */
