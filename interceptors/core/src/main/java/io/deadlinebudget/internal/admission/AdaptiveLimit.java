@@ -198,7 +198,7 @@ final class AdaptiveLimit {
     }
     lastInTime = now;
     boolean stalled = phase == Phase.STALLED;
-    boolean endsPause = !hasAnswered && cause.mayBeAPause();
+    boolean endsPause = !hasAnswered && search == null && cause.mayBeAPause();
     hasAnswered = true;
     if (!stalled && !endsPause) {
       return Turn.NONE;
