@@ -17,7 +17,6 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Context;
 import io.grpc.Contexts;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
@@ -331,18 +330,8 @@ class InboundDeadlineTest {
   void aValueThatAnOuterInterceptorAttachesForTheHandlerReachesIt(long callersMillis) {
     Context.Key<String> tenant = Context.key("tenant");
     ServerInterceptor outer =
-        new ServerInterceptor() {
-          @Override
-          public <Q, A> ServerCall.Listener<Q> interceptCall(
-              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-            return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
-              @Override
-              public void onHalfClose() {
-                Context.current().withValue(tenant, "acme").run(super::onHalfClose);
-              }
-            };
-          }
-        };
+        Handlers.aroundHalfClose(
+            (call, halfClose) -> Context.current().withValue(tenant, "acme").run(halfClose));
     AtomicReference<Context> seen = new AtomicReference<>();
     handler.script = served -> seen.set(Context.current());
     DeadlineBudgets orders =

@@ -27,7 +27,6 @@ import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Context;
 import io.grpc.Contexts;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
@@ -271,18 +270,7 @@ class InterruptTest {
     CountDownLatch cut = new CountDownLatch(1);
     BlockingQueue<Throwable> logged = new LinkedBlockingQueue<>();
     ServerInterceptor outer =
-        new ServerInterceptor() {
-          @Override
-          public <Q, A> ServerCall.Listener<Q> interceptCall(
-              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-            return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
-              @Override
-              public void onHalfClose() {
-                logged.add(catchThrowable(super::onHalfClose));
-              }
-            };
-          }
-        };
+        Handlers.aroundHalfClose((call, halfClose) -> logged.add(catchThrowable(halfClose::run)));
     DeadlineBudgets budgets = onOurClock(HopPolicy.defaults().withCap(ofMillis(100))).build();
     Channel shop =
         rig.channel(

@@ -16,12 +16,9 @@ import io.deadlinebudget.fixture.Rig;
 import io.deadlinebudget.fixture.Transport;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
-import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.InternalMetadata;
 import io.grpc.Metadata;
 import io.grpc.Server;
-import io.grpc.ServerCall;
-import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.Status.Code;
@@ -77,25 +74,17 @@ class OwnErrorsTest {
       Function<RuntimeException, Throwable> mapping,
       Supplier<RuntimeException> failure) {
     ServerInterceptor mapper =
-        new ServerInterceptor() {
-          @Override
-          public <Q, A> ServerCall.Listener<Q> interceptCall(
-              ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-            return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
-              @Override
-              public void onHalfClose() {
-                try {
-                  super.onHalfClose();
-                } catch (RuntimeException thrown) {
-                  Throwable mapped = mapping.apply(thrown);
-                  Metadata trailers = Status.trailersFromThrowable(mapped);
-                  call.close(
-                      Status.fromThrowable(mapped), trailers == null ? new Metadata() : trailers);
-                }
+        Handlers.aroundHalfClose(
+            (call, halfClose) -> {
+              try {
+                halfClose.run();
+              } catch (RuntimeException thrown) {
+                Throwable mapped = mapping.apply(thrown);
+                Metadata trailers = Status.trailersFromThrowable(mapped);
+                call.close(
+                    Status.fromThrowable(mapped), trailers == null ? new Metadata() : trailers);
               }
-            };
-          }
-        };
+            });
     DeadlineBudgets budgets = settings.build();
     return rig.server(
         Transport.NETTY,

@@ -24,7 +24,6 @@ import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.Status;
 import io.grpc.Status.Code;
-import io.grpc.stub.ClientCalls;
 import java.util.List;
 import java.util.function.Consumer;
 import org.assertj.core.data.Offset;
@@ -174,15 +173,7 @@ class RetryBudgetTest extends VirtualRetries {
     Channel toStore =
         rig.virtualChannel(rig.virtualServer(store.service()), b -> budgets.configure(b, config));
     Channel toOrders =
-        rig.virtualChannel(
-            rig.virtualServer(
-                budgets::configure,
-                Handlers.get(
-                    (request, response) ->
-                        ClientCalls.asyncUnaryCall(
-                            toStore.newCall(Methods.GET, CallOptions.DEFAULT),
-                            request,
-                            response))));
+        rig.virtualChannel(rig.virtualServer(budgets::configure, Handlers.relayingTo(toStore)));
     store.script = call -> call.fail(DB_DOWN, "10");
     Reply.get(toOrders, rig.within(1000));
     Reply second = Reply.get(toOrders, rig.within(1000));

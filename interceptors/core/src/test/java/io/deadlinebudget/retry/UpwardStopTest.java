@@ -9,13 +9,10 @@ import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Backend;
 import io.deadlinebudget.fixture.Configs;
 import io.deadlinebudget.fixture.Handlers;
-import io.deadlinebudget.fixture.Methods;
 import io.deadlinebudget.fixture.Reply;
 import io.deadlinebudget.policy.RetryBudget;
-import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Metadata;
-import io.grpc.stub.ClientCalls;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,15 +27,7 @@ class UpwardStopTest extends VirtualRetries {
         rig.virtualChannel(
             rig.virtualServer(store.service()), b -> budgets.configure(b, Configs.retrying(2, 1)));
     toOrders =
-        rig.virtualChannel(
-            rig.virtualServer(
-                budgets::configure,
-                Handlers.get(
-                    (request, response) ->
-                        ClientCalls.asyncUnaryCall(
-                            toStore.newCall(Methods.GET, CallOptions.DEFAULT),
-                            request,
-                            response))));
+        rig.virtualChannel(rig.virtualServer(budgets::configure, Handlers.relayingTo(toStore)));
   }
 
   private void saveCalls(int calls) {

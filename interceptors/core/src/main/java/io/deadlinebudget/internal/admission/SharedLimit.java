@@ -31,7 +31,12 @@ public final class SharedLimit {
           admission.minConcurrency(),
           admission.hasCeiling() ? admission.maxConcurrency() : NO_CEILING,
           admission.queueBound(),
-          admission.queueBound() == Admission.adaptive().queueBound());
+          !hasChosenQueueBound(admission));
+    }
+
+    /** Returns whether a setting has a queue bound other than the default. */
+    public static boolean hasChosenQueueBound(Admission admission) {
+      return admission.queueBound() != Admission.adaptive().queueBound();
     }
 
     boolean adapts() {

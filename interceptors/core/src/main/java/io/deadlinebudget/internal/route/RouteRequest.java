@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.deadlinebudget.event.Limit;
 import io.deadlinebudget.event.Verdict;
+import io.deadlinebudget.internal.admission.SharedLimit.Bounds;
 import io.deadlinebudget.internal.admission.Ticket.Decision;
 import io.deadlinebudget.internal.grpc.admission.AdmissionGate;
 import io.deadlinebudget.internal.grpc.admission.RouteTicket;
@@ -14,7 +15,6 @@ import io.deadlinebudget.internal.runtime.HandedOffContext;
 import io.deadlinebudget.internal.runtime.Nanos;
 import io.deadlinebudget.internal.runtime.Threads;
 import io.deadlinebudget.internal.settings.Settings;
-import io.deadlinebudget.policy.Admission;
 import io.deadlinebudget.spi.InboundRequest;
 import io.grpc.Context;
 import io.grpc.Deadline;
@@ -233,7 +233,7 @@ final class RouteRequest implements InboundRequest {
     return hop.settings()
         .admission()
         .find(hop.method(), null)
-        .filter(rule -> rule.admission().queueBound() != Admission.adaptive().queueBound())
+        .filter(rule -> Bounds.hasChosenQueueBound(rule.admission()))
         .isPresent();
   }
 
