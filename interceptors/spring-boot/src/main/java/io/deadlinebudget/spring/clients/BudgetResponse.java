@@ -6,6 +6,7 @@ import io.deadlinebudget.http.OutboundExchange;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
+import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
@@ -116,6 +117,9 @@ final class BudgetResponse implements ClientHttpResponse {
     // Before Java 20, a reader of the JDK's client wakes only at an interrupt that follows a close.
     InputStream opened = clientsBody;
     try {
+      if (opened instanceof Flow.Subscriber<?> subscriber) {
+        subscriber.onSubscribe(new NoSubscription());
+      }
       if (opened != null) {
         opened.close();
       }
@@ -187,6 +191,18 @@ final class BudgetResponse implements ClientHttpResponse {
 
   private ClientHttpResponse response() {
     return Objects.requireNonNull(response);
+  }
+
+  /**
+   * Spring's body cannot be closed until Reactor's event loop has subscribed it. A subscriber keeps
+   * its first subscription and cancels a later one, so with this the real one ends either way.
+   */
+  private static final class NoSubscription implements Flow.Subscription {
+    @Override
+    public void request(long items) {}
+
+    @Override
+    public void cancel() {}
   }
 
   private final class Body extends InputStream {

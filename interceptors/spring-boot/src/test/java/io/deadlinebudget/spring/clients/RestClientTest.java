@@ -13,6 +13,7 @@ import io.deadlinebudget.Budget;
 import io.deadlinebudget.DeadlineBudgets;
 import io.deadlinebudget.event.Verdict;
 import io.deadlinebudget.fixture.Caller;
+import io.deadlinebudget.fixture.Handlers;
 import io.deadlinebudget.fixture.HttpPeer;
 import io.deadlinebudget.http.ClientOptions;
 import io.grpc.Status;
@@ -32,8 +33,10 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.http.StreamingHttpOutputMessage;
 import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ReactorClientHttpRequestFactory;
 import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
+import reactor.netty.http.client.HttpClient;
 
 /** Each request factory that Boot can pick, under the same trouble. */
 @Timeout(30)
@@ -220,8 +223,35 @@ class RestClientTest {
   @ParameterizedTest
   @EnumSource
   void aDrippingBodyThatIsIgnoredHoldsNobodyPastTheBudget(Factory factory) throws Exception {
+    assertThat(ignoreADrippingBody(factory.client())).isEqualTo(200);
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
+  @Test
+  void aBodyThatIsCutBeforeReactorHasSubscribedToItIsClosed() throws Exception {
+    CountDownLatch cut = new CountDownLatch(1);
+    HttpClient busyAfterTheHeaders =
+        HttpClient.create()
+            .doOnResponse(
+                (response, connection) ->
+                    connection.channel().eventLoop().execute(() -> Handlers.await(cut)));
+    RestClient client =
+        RestClients.following(RestClient.builder(), ClientOptions.defaults())
+            .requestFactory(new ReactorClientHttpRequestFactory(busyAfterTheHeaders))
+            .build();
+
+    try {
+      assertThat(ignoreADrippingBody(client)).isEqualTo(200);
+    } finally {
+      cut.countDown();
+    }
+    assertThat(peer.next().awaitClosed()).isTrue();
+  }
+
+  /** Lets the budget run out once the headers have come, and returns the status. */
+  private int ignoreADrippingBody(RestClient client) throws Exception {
     CountDownLatch responded = new CountDownLatch(1);
-    RestClient.RequestHeadersSpec<?> request = factory.client().get().uri(peer.uri("/drip"));
+    RestClient.RequestHeadersSpec<?> request = client.get().uri(peer.uri("/drip"));
     Future<Integer> work =
         caller.start(
             () ->
@@ -232,9 +262,7 @@ class RestClientTest {
                     }));
     responded.await();
     caller.spendAll();
-
-    assertThat(work.get()).isEqualTo(200);
-    assertThat(peer.next().awaitClosed()).isTrue();
+    return work.get();
   }
 
   @ParameterizedTest
