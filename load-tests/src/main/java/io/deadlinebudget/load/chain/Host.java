@@ -1,5 +1,6 @@
 package io.deadlinebudget.load.chain;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.grpc.Server;
@@ -13,6 +14,7 @@ import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.io.IOException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
 /**
@@ -50,9 +52,11 @@ final class Host {
 
   /** Goes away as a killed process does. */
   void crash() {
-    var unused = listener.close().syncUninterruptibly();
+    Future<?> unused = listener.close().syncUninterruptibly();
     cutConnections();
     server.shutdownNow();
+    // The JDK frees the port only at the event loop's next select, which a timer has to wait for.
+    unused = listener.eventLoop().schedule(() -> {}, 1, MILLISECONDS).syncUninterruptibly();
   }
 
   void restart() throws IOException {
